@@ -89,6 +89,21 @@ func (l *ledger) start(work func(context.Context) error) *job {
 	return j
 }
 
+// run is for work whose result belongs to one caller: it waits out other jobs, and then for its own.
+func (l *ledger) run(ctx context.Context, work func(context.Context) error) error {
+	var began atomic.Bool
+	for ctx.Err() == nil {
+		err := l.start(func(ctx context.Context) error {
+			began.Store(true)
+			return work(ctx)
+		}).wait(ctx)
+		if began.Load() || l.err() != nil {
+			return cmp.Or(err, l.err())
+		}
+	}
+	return fmt.Errorf("idgen: waiting for the store: %w", ctx.Err())
+}
+
 func (l *ledger) finish(j *job) {
 	j.cancel()
 	l.mu.Lock()
@@ -154,6 +169,11 @@ func (l *ledger) advance(ctx context.Context, key string, next int64) (granted b
 	return ok, nil
 }
 
+func (l *ledger) read(ctx context.Context, key string) error {
+	_, err := l.advance(ctx, key, l.seen[key])
+	return err
+}
+
 // reserve obtains the next size numbers under key, or as many as are left, as the range [start, end).
 func (l *ledger) reserve(ctx context.Context, key string, size int64) (start, end int64, err error) {
 	for {
@@ -181,13 +201,4 @@ func (l *ledger) pin(ctx context.Context, key, setting string) (same bool, err e
 		_, err = l.advance(ctx, key, hash)
 	}
 	return l.seen[key] == hash, err
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }

@@ -78,7 +78,7 @@ func NewSnowflake(c SnowflakeConfig) (*Snowflake, error) {
 	}
 	s := &Snowflake{
 		layout:   layout,
-		now:      c.Now,
+		now:      orSystemClock(c.Now),
 		random:   rand.Uint64,
 		home:     noWorker,
 		pool:     free,
@@ -89,9 +89,6 @@ func NewSnowflake(c SnowflakeConfig) (*Snowflake, error) {
 	}
 	if c.Worker != nil {
 		s.home = *c.Worker
-	}
-	if s.now == nil {
-		s.now = time.Now
 	}
 	s.ledger = newLedger(c.Store, c.StoreTimeout, s.dropGrant)
 	s.dropGrant()
