@@ -9,6 +9,7 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strings"
 )
 
@@ -26,6 +27,8 @@ type requestFlags struct {
 	Globoff   bool     `short:"g" hidden:""` // URLs are never globbed
 }
 
+var unescapedInPath = regexp.MustCompile(`[^\w.~!$&'()*+,;=:@/%\[\]-]`)
+
 func (c *curlCommand) request(ctx context.Context, content *body) (*http.Request, error) {
 	target, err := c.target()
 	if err != nil {
@@ -38,6 +41,9 @@ func (c *curlCommand) request(ctx context.Context, content *body) (*http.Request
 	if request.URL.Scheme != "http" && request.URL.Scheme != "https" {
 		return nil, statusError{statusUsage, errors.New("the URL's scheme must be http or https")}
 	}
+	// One unescaped character would make net/url spell the whole path afresh, turning %2F into a slash.
+	request.URL.RawPath = unescapedInPath.ReplaceAllStringFunc(request.URL.RawPath, url.PathEscape)
+	request.URL = request.URL.ResolveReference(request.URL) // removes dot segments
 	request.Header.Set("User-Agent", c.UserAgent)
 	request.Header.Set("Accept", "*/*")
 	if len(c.JSON) > 0 {

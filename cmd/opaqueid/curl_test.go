@@ -94,6 +94,7 @@ func TestCurlSendsWhatCurlWould(t *testing.T) {
 	}{
 		{"", nil, "GET /||"},
 		{"/a%2Fb?z=1&q=a+b&r=a%20b&u=http://x#top", []string{"-sS"}, "GET /a%2Fb?z=1&q=a+b&r=a%20b&u=http://x||"},
+		{"/x/../a%2Fb|é//c/", nil, "GET /a%2Fb%7C%C3%A9//c/||"},
 		{"/", []string{"-XDELETE"}, "DELETE /||"},
 		{"/", []string{"-d", ""}, "POST /" + form},
 		{"/", []string{"-d", "-1,2", "--data-urlencode", "q=a&é", "--data-raw", "@x", "-d", "z=\xff"}, "POST /" + form + "-1,2&q=a%26%C3%A9&@x&z=\xff"},
