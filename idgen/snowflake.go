@@ -13,7 +13,7 @@ import (
 // being minted, grants are renewed in the background.
 type Snowflake struct {
 	layout   packing
-	now      func() time.Time
+	clock    *milliClock
 	random   func() uint64
 	home     int // the fixed worker number, or noWorker
 	pool     pool
@@ -23,14 +23,13 @@ type Snowflake struct {
 	maxWait  time.Duration
 	ledger   *ledger
 
-	grant     atomic.Pointer[timeGrant]
-	lastMilli atomic.Int64 // the latest reading of the clock
+	grant atomic.Pointer[timeGrant]
 
 	// These belong to the ledger's running job.
 	grantLength int64
 	leftAhead   []int // worker numbers given up because their marks were ahead of the clock
 
-	stepsBack, waits, moves atomic.Uint64
+	waits, moves atomic.Uint64
 }
 
 // timeGrant is an unbroken stretch of time on one worker number.
@@ -48,7 +47,7 @@ type timeGrant struct {
 func (s *Snowflake) NewID(ctx context.Context) (int64, error) {
 	var stall stall
 	for {
-		now := s.layout.unitAt(s.readClock())
+		now := s.layout.unitAt(s.clock.milli())
 		g := s.grant.Load()
 		if tick, ok := s.take(g, now); ok {
 			if unit := s.layout.unitOf(tick); unit >= g.renewAt.Load() {
@@ -128,12 +127,12 @@ type SnowflakeStats struct {
 
 // Stats returns the generator's present state.
 func (s *Snowflake) Stats() SnowflakeStats {
-	now, g := time.UnixMilli(s.readClock()), s.grant.Load()
+	now, g := time.UnixMilli(s.clock.milli()), s.grant.Load()
 	stats := SnowflakeStats{
 		GrantStats: s.ledger.stats(),
 		Worker:     g.worker,
 		EpochLeft:  max(s.layout.end().Sub(now), 0),
-		StepsBack:  s.stepsBack.Load(),
+		StepsBack:  s.clock.stepsBack.Load(),
 		Waits:      s.waits.Load(),
 		Moves:      s.moves.Load(),
 	}

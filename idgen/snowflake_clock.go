@@ -11,16 +11,6 @@ import (
 // maxJobs ends a call whose grants keep running out before they arrive.
 const maxJobs = 16
 
-// readClock returns the Unix millisecond, and counts steps back.
-func (s *Snowflake) readClock() int64 {
-	before := s.lastMilli.Load() // loaded first, so that another goroutine's later reading is not taken for a step
-	milli := s.now().UnixMilli()
-	if milli != before && s.lastMilli.CompareAndSwap(before, milli) && milli < before {
-		s.stepsBack.Add(1)
-	}
-	return milli
-}
-
 // stall is what one call has spent so far on being blocked.
 type stall struct {
 	jobs   int
@@ -38,7 +28,7 @@ func (s *Snowflake) unblock(ctx context.Context, stall *stall) error {
 		runtime.Gosched() // its successor is about to be stored
 		return nil
 	}
-	milli := s.readClock()
+	milli := s.clock.milli()
 	now, err := s.unitInEpoch(milli)
 	if err != nil {
 		return err
@@ -66,7 +56,7 @@ func (s *Snowflake) unblock(ctx context.Context, stall *stall) error {
 	}
 	err = s.startRenewal(g, end, move).wait(ctx)
 	if busy, ok := errors.AsType[*busyError](err); ok {
-		if waited, err := s.waitUntil(ctx, stall, s.readClock(), busy.freeAt); waited {
+		if waited, err := s.waitUntil(ctx, stall, s.clock.milli(), busy.freeAt); waited {
 			return err
 		}
 	}
@@ -84,7 +74,7 @@ func (s *Snowflake) waitUntil(ctx context.Context, stall *stall, milli, unit int
 		return true, fmt.Errorf("idgen: waiting for the clock: %w", err)
 	}
 	// Queueing at the layout's rate limit is no fault of the clock's, and must not end in a move or an error.
-	if wait > s.layout.Unit || s.readClock() <= milli {
+	if wait > s.layout.Unit || s.clock.milli() <= milli {
 		stall.waited += wait
 	}
 	return true, nil

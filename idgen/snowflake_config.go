@@ -78,7 +78,7 @@ func NewSnowflake(c SnowflakeConfig) (*Snowflake, error) {
 	}
 	s := &Snowflake{
 		layout:   layout,
-		now:      orSystemClock(c.Now),
+		clock:    newMilliClock(c.Now),
 		random:   rand.Uint64,
 		home:     noWorker,
 		pool:     free,

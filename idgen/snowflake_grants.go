@@ -57,7 +57,7 @@ func (s *Snowflake) renew(ctx context.Context, g *timeGrant, move bool) error {
 	} else if !same {
 		return fmt.Errorf("%w: it was first used with another layout than %v, whose IDs could overlap", ErrChanged, &s.layout)
 	}
-	now, err := s.unitInEpoch(s.readClock())
+	now, err := s.unitInEpoch(s.clock.milli())
 	if err != nil {
 		return err
 	}

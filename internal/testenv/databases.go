@@ -81,14 +81,18 @@ func MariaDB(t testing.TB) *Database {
 	dir, command := unprivileged(t)
 	addr := FreeAddr(t)
 	host, port, _ := net.SplitHostPort(addr)
-	require.NoError(t, os.WriteFile(filepath.Join(dir, "init.sql"), []byte("CREATE DATABASE IF NOT EXISTS test;\n"), 0o644))
-	// Without grant tables the server needs no installed system tables, which take seconds to make.
+	server := func(args ...string) *exec.Cmd {
+		// Without grant tables the server needs no installed system tables, which take seconds to make.
+		return command(mariadbd, append([]string{"--no-defaults", "--datadir=" + dir, "--tmpdir=" + dir,
+			"--skip-grant-tables", "--innodb-log-file-size=8M"}, args...)...)
+	}
+	bootstrap := server("--bootstrap")
+	bootstrap.Stdin = strings.NewReader("CREATE DATABASE test;\n")
+	run(t, bootstrap)
 	return (&Database{
 		Source: "root@tcp(" + addr + ")/test",
 		server: StartServer(t, addr, func() *exec.Cmd {
-			return command(mariadbd, "--no-defaults", "--datadir="+dir, "--tmpdir="+dir, "--socket="+filepath.Join(dir, "s"),
-				"--bind-address="+host, "--port="+port, "--skip-grant-tables", "--skip-name-resolve",
-				"--innodb-log-file-size=8M", "--init-file="+filepath.Join(dir, "init.sql"))
+			return server("--bind-address="+host, "--port="+port, "--socket="+filepath.Join(dir, "s"), "--skip-name-resolve")
 		}),
 	}).await()
 }
