@@ -7,14 +7,14 @@ import (
 	"time"
 )
 
-// DefaultNonceCapacity lets one account make 50,000 requests a second under the default window.
-const DefaultNonceCapacity = 5_000_000
+// DefaultNonceCapacity is twice what 60,000 requests a second need under the default window.
+const DefaultNonceCapacity = 8_000_000
 
 var processStart = time.Now()
 
 // MemoryConfig configures MemoryNonces. The zero value is ready for use.
 type MemoryConfig struct {
-	// Capacity is the most live nonces to hold, at 16 to 30 bytes each, taken as needed.
+	// Capacity is the most live nonces to hold, at about 24 bytes each, taken as needed.
 	// The default is DefaultNonceCapacity.
 	Capacity int
 	// Since is when the store's memory begins: signatures created before that second are refused,

@@ -14,7 +14,7 @@ type fingerprintSlot struct {
 
 // find reports whether the fingerprint is live, and if not, the slot in which to put it.
 func (t *fingerprints) find(fingerprint uint64, forgotten int64) (slot *fingerprintSlot, found bool) {
-	if t.used*4 >= len(t.slots)*3 {
+	if t.used*5 >= len(t.slots)*4 {
 		t.rebuild(forgotten)
 	}
 	return t.probe(uint32(fingerprint>>32), uint32(fingerprint), forgotten)
@@ -42,7 +42,7 @@ func (t *fingerprints) put(slot *fingerprintSlot, fingerprint uint64, expires in
 	*slot = fingerprintSlot{high: uint32(fingerprint >> 32), low: uint32(fingerprint), expires: uint32(expires)}
 }
 
-// rebuild moves the live members to a table that they fill to 40%.
+// rebuild moves the live members to a table that they half fill.
 func (t *fingerprints) rebuild(forgotten int64) {
 	old := t.slots
 	t.used = 0
@@ -51,7 +51,7 @@ func (t *fingerprints) rebuild(forgotten int64) {
 			t.used++
 		}
 	}
-	t.slots = make([]fingerprintSlot, max(16, t.used*5/2))
+	t.slots = make([]fingerprintSlot, max(16, t.used*2))
 	for _, s := range old {
 		if int64(s.expires) > forgotten {
 			slot, _ := t.probe(s.high, s.low, forgotten)
