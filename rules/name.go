@@ -1,0 +1,164 @@
+package rules
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// AppendFolded appends name with each letter in the one case by which names are compared. It joins at
+// least the spellings that encoding/json does, such as "ſ" and "s".
+func AppendFolded(dst, name []byte) []byte {
+	for len(name) > 0 {
+		r, size := utf8.DecodeRune(name)
+		dst, name = utf8.AppendRune(dst, unicode.ToLower(unicode.ToUpper(r))), name[size:]
+	}
+	return dst
+}
+
+// A class is what the name rule makes of a name. The zero class is not an ID.
+type class uint8
+
+const (
+	idName     class = 1 << iota
+	quotedName       // ends in _str
+	sharedName       // often holds someone else's text, such as an OAuth client_id
+	classes
+)
+
+// An exception is a word before "id" that changes what the name means.
+type exception struct {
+	stem string
+	// whole is true where stem and "id" are one English word, so that order_b_id is no bid.
+	whole bool
+	// after lists what may stand before the stem. Folding loses the capitals that tell maxBid from
+	// jobId, so a name is an ID unless it is listed. "*" is any three letters or more.
+	after  string
+	result class
+}
+
+var exceptions = []exception{
+	{stem: "pa", whole: true, after: "* is un re"},
+	{stem: "uu", whole: true, after: "* my"},
+	{stem: "gu", whole: true, after: "* my"},
+	{stem: "andro", whole: true, after: "* is on"},
+	{stem: "hybr", whole: true, after: "* is"},
+	{stem: "liqu", whole: true, after: "* is"},
+	{stem: "centro", whole: true, after: "*"},
+	{stem: "b", whole: true, after: "max min maximum minimum highest lowest high low last current start starting " +
+		"opening winning best top my total auto new next first num out for can has avg average"},
+	{stem: "val", whole: true, after: "is in isin not all only still email token phone form key license signature"},
+	{stem: "gr", whole: true, after: "data show css sub off on use is snapto"},
+	{stem: "vo", whole: true, after: "is can a"},
+	{stem: "k", whole: true, after: "num has with for"},
+	{stem: "sol", whole: true, after: "is"},
+	{stem: "flu", whole: true, after: "is"},
+	{stem: "rap", whole: true, after: "is"},
+	{stem: "ac", whole: true, after: "amino fatty"},
+	{stem: "lip", whole: true}, {stem: "viv", whole: true}, {stem: "hum", whole: true}, {stem: "rig", whole: true},
+	{stem: "cov", whole: true}, {stem: "pyram", whole: true}, {stem: "sa", whole: true}, {stem: "la", whole: true},
+	{stem: "ul", whole: true}, {stem: "ss", whole: true, after: "b wifi"},
+
+	{stem: "open", whole: true, after: "* wx qq mp"},
+	{stem: "union", whole: true, after: "wx qq wechat weixin user"},
+	{stem: "gcl", whole: true}, {stem: "fbcl", whole: true}, {stem: "msclk", whole: true},
+	{stem: "utm"},
+	{stem: "trace", after: "x xb3 b3 parent root otel dd request xamzn"},
+	{stem: "span", after: "x xb3 b3 parent root otel dd trace"},
+	{stem: "correlation", after: "* x"},
+	{stem: "captcha", after: "* re h"},
+	{stem: "external", after: "*"},
+	{stem: "tracking", after: "* ga"},
+	{stem: "tax", after: "customer company business user buyer seller vendor supplier billing federal vat payer"},
+	{stem: "national", after: "customer user employee applicant patient"},
+
+	{stem: "request", after: "x client http api last", result: idName | sharedName},
+	{stem: "session", after: "x j php checkout login user browser client", result: idName | sharedName},
+	{stem: "device", after: "x client user push", result: idName | sharedName},
+	{stem: "client", after: "x oauth oauth2 oidc app api google ga", result: idName | sharedName},
+}
+
+var exceptionStems, exceptionAfter = indexExceptions()
+
+func indexExceptions() (*suffixTrie, [][]string) {
+	stems, after := make([]string, len(exceptions)), make([][]string, len(exceptions))
+	for i, e := range exceptions {
+		stems[i], after[i] = e.stem, strings.Fields(e.after)
+	}
+	return newSuffixTrie(stems), after
+}
+
+// cutIDSuffix returns what stands before a final id, ids, id_str or ids_str.
+func cutIDSuffix(name []byte) (stem []byte, c class) {
+	const lower = 'a' - 'A'
+	n := len(name)
+	if n >= 6 && name[n-1]|lower == 'r' && name[n-4] == '_' && name[n-3]|lower == 's' && name[n-2]|lower == 't' {
+		n, c = n-4, quotedName
+	}
+	if n >= 3 && name[n-1]|lower == 's' {
+		n--
+	}
+	if n < 2 || name[n-1]|lower != 'd' || name[n-2]|lower != 'i' {
+		return nil, 0
+	}
+	return name[:n-2], c | idName
+}
+
+// classify is the name rule. name is folded, but for ASCII capitals.
+func classify(name []byte) class {
+	stem, c := cutIDSuffix(name)
+	if len(stem) == 0 {
+		return c
+	}
+	separated := isSeparator(stem[len(stem)-1])
+	if separated {
+		stem = stem[:len(stem)-1]
+	}
+	var node int32
+	for i := len(stem) - 1; i >= 0; i-- {
+		if node = exceptionStems.step(node, stem[i]); node == 0 {
+			break
+		}
+		n := exceptionStems.word(node)
+		if n < 0 || separated && exceptions[n].whole || !mayPrecede(stem[:i], n) {
+			continue
+		}
+		if exceptions[n].result == 0 {
+			return 0
+		}
+		return c | exceptions[n].result
+	}
+	return c
+}
+
+func mayPrecede(before []byte, n int) bool {
+	if exceptions[n].whole {
+		before = before[lastSeparator(before)+1:]
+	}
+	var buffer [24]byte
+	word := buffer[:0]
+	for _, c := range before[:min(len(before), len(buffer))] {
+		if !isSeparator(c) {
+			word = append(word, byte(unicode.ToLower(rune(c))))
+		}
+	}
+	after := exceptionAfter[n]
+	return len(word) == 0 || len(word) >= 3 && len(after) > 0 && after[0] == "*" || slices.Contains(after, string(word))
+}
+
+func isSeparator(c byte) bool { return c == '_' || c == '-' || c == '.' || c == ' ' }
+
+func lastSeparator(name []byte) int {
+	i := len(name) - 1
+	for i >= 0 && !isSeparator(name[i]) {
+		i--
+	}
+	return i
+}
+
+// Noun returns the folded word that an ID name gives its owner, such as "order" for orderIds; "" if none.
+func Noun(name string) string {
+	stem, _ := cutIDSuffix(AppendFolded(nil, []byte(name)))
+	return strings.TrimRight(string(stem), "_-. ")
+}

@@ -1,0 +1,145 @@
+package rules
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"unicode"
+)
+
+// Place is a part of a request or response that can hold IDs.
+type Place uint8
+
+// The places. Anywhere stands for all but Header.
+const (
+	Anywhere Place = iota
+	Body
+	Form
+	Query
+	Path
+	Header
+)
+
+// Root returns how a field in the place begins, in the syntax of rules.
+func (p Place) Root() string {
+	return [...]string{Anywhere: "", Body: "$", Form: "$", Query: "query:", Path: "path:", Header: "header:"}[p]
+}
+
+// Escape spells a member name in the syntax of rules.
+func Escape(name string) string {
+	var escaped strings.Builder
+	for i, r := range name {
+		if isReserved(r) || r == '.' || r == '\\' || unicode.IsSpace(r) || i == 0 && (r == '$' || r == '/') {
+			escaped.WriteByte('\\')
+		}
+		escaped.WriteRune(r)
+	}
+	return escaped.String()
+}
+
+// Nameable returns the most that a rule can name of a field in which "*" stands for a map's keys: the
+// tail below the last of them, or else the map.
+func Nameable(field string) string {
+	for strings.HasSuffix(field, ".*") {
+		field = strings.TrimSuffix(field, ".*")
+	}
+	if i := strings.LastIndex(field, ".*."); i >= 0 {
+		return field[i+len(".*."):]
+	}
+	return field
+}
+
+func isReserved(r rune) bool { return strings.ContainsRune("*:,[]", r) }
+
+// A selector is a parsed field.
+type selector struct {
+	route *pattern // nil for all
+	place Place
+	names []string // folded
+	all   bool     // the field "*"
+}
+
+func parseSelector(text string) (selector, error) {
+	var s selector
+	route, field := cutRoute(strings.TrimSpace(text))
+	if route != "" {
+		var err error
+		if s.route, err = parsePattern(route); err != nil && !strings.HasPrefix(field, "/") {
+			return s, err
+		}
+	}
+	switch {
+	case field == "":
+		return s, errors.New("the field is empty")
+	case field[0] == '/':
+		return s, errors.New(`a field must follow the route, as in "GET /orders/:id $.id"`)
+	case field == "*":
+		s.all = true
+		return s, nil
+	case field == "$":
+		s.place = Body
+		return s, nil
+	case strings.HasPrefix(field, "$."):
+		s.place, field = Body, field[2:]
+	default:
+		s.place, field = cutPlace(field)
+	}
+	var err error
+	if s.names, err = splitNames(field); err == nil && s.place == Header && len(s.names) > 1 {
+		err = errors.New("a header has no members; escape the dot with a backslash")
+	}
+	return s, err
+}
+
+// cutRoute splits at the last space that is not escaped.
+func cutRoute(text string) (route, field string) {
+	start := 0
+	for i := 0; i < len(text); i++ {
+		switch text[i] {
+		case '\\':
+			i++
+		case ' ', '\t':
+			start = i + 1
+		}
+	}
+	return text[:start], text[start:]
+}
+
+func cutPlace(field string) (Place, string) {
+	for _, place := range []Place{Query, Path, Header} {
+		if root := place.Root(); len(field) >= len(root) && strings.EqualFold(field[:len(root)], root) {
+			return place, field[len(root):]
+		}
+	}
+	return Anywhere, field
+}
+
+func splitNames(field string) ([]string, error) {
+	var names []string
+	var name []byte
+	escaped := false
+	for _, r := range field + "." {
+		switch {
+		case escaped:
+			name, escaped = append(name, string(r)...), false
+		case r == '\\':
+			escaped = true
+		case r == '.' && len(name) == 0:
+			return nil, errors.New("a name is empty")
+		case r == '.':
+			names, name = append(names, string(AppendFolded(nil, name))), nil
+		case r == ':':
+			return nil, errors.New("the places are path:, query: and header:; escape any other colon with a backslash")
+		case r == ',':
+			return nil, errors.New("give each field as an argument of its own, or escape the comma with a backslash")
+		case isReserved(r):
+			return nil, fmt.Errorf("%q has no meaning here: join names with dots, as in items.id, since arrays are transparent", r)
+		default:
+			name = append(name, string(r)...)
+		}
+	}
+	if len(name) > 0 {
+		return nil, errors.New("a backslash at the end escapes nothing")
+	}
+	return names, nil
+}
