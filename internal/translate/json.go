@@ -1,0 +1,167 @@
+package translate
+
+import (
+	"fmt"
+
+	"github.com/opaqueid/opaqueid/rules"
+)
+
+// JSON rewrites a sequence of JSON values in one pass. However the input is cut into chunks, the output is
+// the same. It holds back no more than the token that a chunk ends in.
+//
+// Coming in, the syntax is checked. Going out, it is not: whatever can be read is translated and the rest
+// passes, which also serves JSONP and a SecureJSON prefix.
+type JSON struct {
+	t      *Translator
+	strict bool
+	root   *rules.State
+	outer  *JSON // the JSON that this one is within, by way of a URL
+
+	expect expectation
+	value  *rules.State // of the next value
+	stack  []frame
+
+	held     []byte
+	resume   int // how much of a held string has been searched for its end
+	offset   int // of src in the input
+	mentions bool
+
+	src, dst []byte
+	copied   int // src up to here is in dst
+
+	plain, text []byte // scratch: a string unescaped, and translated
+}
+
+type expectation uint8
+
+// The order matters: the scanner tests ranges.
+const (
+	wantValue expectation = iota
+	wantValueOrEnd
+	wantColon
+	wantComma // or the end of the container
+	wantName
+	wantNameOrEnd
+	inString // a string value of no interest, which a chunk ended in
+	inJunk   // what is not JSON, outside any container
+)
+
+// A frame is an open object or array.
+type frame struct {
+	state      *rules.State
+	afterComma expectation
+	// The current member's name is src[nameAt:nameEnd], or savedName once that chunk has gone.
+	saved           bool
+	nameAt, nameEnd int
+	savedName       []byte
+}
+
+func (f *frame) isObject() bool { return f.afterComma == wantName }
+
+// Start readies the rewriter for a body that t translates.
+func (j *JSON) Start(t *Translator, root *rules.State) {
+	t.at(rules.Body, "")
+	j.start(t, root, t.Direction == In)
+}
+
+func (j *JSON) start(t *Translator, root *rules.State, strict bool) {
+	j.t, j.strict, j.root, j.outer = t, strict, root, t.json
+	j.expect, j.value, j.stack = wantValue, root, j.stack[:0]
+	j.held, j.offset = j.held[:0], 0
+}
+
+// Rewrite appends the translation of a whole body.
+func (j *JSON) Rewrite(t *Translator, root *rules.State, dst, src []byte) ([]byte, *Fault) {
+	j.Start(t, root)
+	return j.feed(dst, src, true)
+}
+
+// Write appends as much of the translation as the chunk allows.
+func (j *JSON) Write(dst, chunk []byte) ([]byte, *Fault) { return j.feed(dst, chunk, false) }
+
+// End appends what is left.
+func (j *JSON) End(dst []byte) ([]byte, *Fault) { return j.feed(dst, nil, true) }
+
+// Unfinished reports whether the input so far stops within a value.
+func (j *JSON) Unfinished() bool { return len(j.stack) > 0 || j.expect == inString }
+
+// Size is the memory that the rewriter keeps between bodies, roughly.
+func (j *JSON) Size() int { return cap(j.held) + cap(j.plain) + cap(j.text) + 64*cap(j.stack) }
+
+func (j *JSON) feed(dst, src []byte, final bool) ([]byte, *Fault) {
+	if len(j.held) > 0 {
+		j.held = append(j.held, src...)
+		if !final && j.stillHeld(src) {
+			return dst, nil
+		}
+		src = j.held
+	}
+	t := j.t
+	j.src, j.dst, j.copied, t.json = src, dst, 0, j
+	j.mentions = t.Direction == Out && t.Known != nil && t.Known.mentionable
+
+	used, fault := j.scan(final)
+	if fault == nil && final {
+		if j.strict && (used < len(src) || j.Unfinished()) {
+			fault = t.fault(MalformedJSON, "The JSON ends too soon.")
+		}
+		used = len(src)
+	}
+	if fault == nil {
+		j.dst = append(j.dst, src[j.copied:used]...)
+		j.saveNames()
+		j.held, j.resume, j.offset = append(j.held[:0], src[used:]...), 1, j.offset+used
+	}
+	dst, j.src, j.dst, t.json = j.dst, nil, nil, j.outer
+	return dst, fault
+}
+
+// stillHeld reports whether the held token goes on past the chunk just added to it. It reads only what is
+// new, so that a long token written a byte at a time costs no more than a short one.
+func (j *JSON) stillHeld(chunk []byte) bool {
+	switch first := j.held[0]; {
+	case j.expect == inString:
+		return false
+	case first == '"':
+		end, closed, valid := stringEnd(j.held, j.resume)
+		j.resume = end
+		return !closed && (valid || !j.strict) && (j.wantsName() || !j.tooLongForID(len(j.held)))
+	case first == '-' || isDigit(first):
+		return numberEnd(chunk, 0) == len(chunk)
+	}
+	return false
+}
+
+// replace drops src[from:to] from the output. The caller appends what takes its place.
+func (j *JSON) replace(from, to int) {
+	j.dst, j.copied = append(j.dst, j.src[j.copied:from]...), to
+}
+
+func (j *JSON) syntaxFault(at int) *Fault {
+	return j.t.fault(MalformedJSON, fmt.Sprintf("This is not valid JSON in UTF-8, from byte %d on.", j.offset+at+1))
+}
+
+func (j *JSON) saveNames() {
+	const mostNeeded = 2 * maxFieldLength
+	for i := len(j.stack) - 1; i >= 0 && !j.stack[i].saved; i-- {
+		f := &j.stack[i]
+		f.savedName, f.saved = append(f.savedName[:0], j.src[f.nameAt:min(f.nameEnd, f.nameAt+mostNeeded)]...), true
+	}
+}
+
+// appendNames appends the member names that lead to the value at hand.
+func (j *JSON) appendNames(names []string) []string {
+	if j.outer != nil {
+		return j.outer.appendNames(names)
+	}
+	for _, f := range j.stack[:min(len(j.stack), maxFieldLength)] {
+		name := f.savedName
+		if !f.saved {
+			name = j.src[f.nameAt:f.nameEnd]
+		}
+		if len(name) > 0 && f.state.Keys == nil {
+			names = append(names, string(appendUnescaped(nil, name[:min(len(name), 2*maxFieldLength)])))
+		}
+	}
+	return names
+}

@@ -1,0 +1,184 @@
+package translate
+
+import (
+	"encoding/binary"
+	"math/bits"
+	"strconv"
+	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
+)
+
+// Eight bytes are tested at a time, as one word.
+const (
+	eachByte = 0x0101010101010101
+	highBits = 0x80 * eachByte
+)
+
+// plainEnd returns the index of the first quote, backslash or control character from i on, or len(b).
+// If stopAt is highBits, a byte outside ASCII stops it too.
+func plainEnd(b []byte, i int, stopAt uint64) int {
+	for ; i+8 <= len(b); i += 8 {
+		word := binary.LittleEndian.Uint64(b[i:])
+		low, slash := word^2*eachByte, word^'\\'*eachByte // ^2 moves the quote next to the control characters
+		if stops := ((low-0x21*eachByte)&^low|(slash-eachByte)&^slash)&highBits | word&stopAt; stops != 0 {
+			return i + bits.TrailingZeros64(stops)/8
+		}
+	}
+	for i < len(b) && b[i]^2 >= 0x21 && b[i] != '\\' && b[i]&byte(stopAt) == 0 {
+		i++
+	}
+	return i
+}
+
+// specialSize measures the escape or control character that b starts with; 0 if b ends within it.
+func specialSize(b []byte) (size int, valid bool) {
+	switch {
+	case b[0] != '\\':
+		return 1, false
+	case len(b) < 2:
+		return 0, true
+	case b[1] != 'u':
+		return 2, strings.IndexByte(`"\/bfnrt`, b[1]) >= 0
+	}
+	for _, c := range b[2:min(len(b), 6)] {
+		if !isDigit(c) && c|' '-'a' >= 6 {
+			return 2, false
+		}
+	}
+	if len(b) < 6 {
+		return 0, true
+	}
+	return 6, true
+}
+
+// stringEnd returns the index of the closing quote or, if b has none, the index at which to go on later.
+func stringEnd(b []byte, i int) (end int, closed, valid bool) {
+	for valid = true; ; {
+		if i = plainEnd(b, i, 0); i == len(b) || b[i] == '"' {
+			return i, i < len(b), valid
+		}
+		size, ok := specialSize(b[i:])
+		if size == 0 {
+			return i, false, valid
+		}
+		i, valid = i+size, valid && ok
+	}
+}
+
+// cutEscape decodes the escape that b starts with. A bad one stands for its backslash.
+func cutEscape(b []byte) (r rune, size int) {
+	size, valid := specialSize(b)
+	switch {
+	case size == 0 || !valid:
+		return '\\', 1
+	case size == 2:
+		return rune("\"\\/\b\f\n\r\t"[strings.IndexByte(`"\/bfnrt`, b[1])]), 2
+	}
+	unit, _ := strconv.ParseUint(view(b[2:6]), 16, 16)
+	if r = rune(unit); utf16.IsSurrogate(r) && len(b) >= 12 && b[6] == '\\' {
+		second, _ := cutEscape(b[6:12])
+		if pair := utf16.DecodeRune(r, second); pair != utf8.RuneError {
+			return pair, 12
+		}
+	}
+	return r, 6
+}
+
+func appendUnescaped(dst, b []byte) []byte {
+	for len(b) > 0 {
+		if b[0] != '\\' {
+			dst, b = append(dst, b[0]), b[1:]
+			continue
+		}
+		r, size := cutEscape(b)
+		dst, b = utf8.AppendRune(dst, r), b[size:]
+	}
+	return dst
+}
+
+// appendEscapedLike appends text with the escapes that original uses, so that a URL keeps its \/ or \u0026.
+// text has no character in need of an escape that original lacks.
+func appendEscapedLike(dst, text, original []byte) []byte {
+	spelling := map[rune][]byte{}
+	for len(original) > 0 {
+		r, size := rune(0), 1
+		if original[0] == '\\' {
+			if r, size = cutEscape(original); r > '9' || r < '0' {
+				spelling[r] = original[:size]
+			}
+		}
+		original = original[size:]
+	}
+	for len(text) > 0 {
+		r, size := utf8.DecodeRune(text)
+		if escape := spelling[r]; escape != nil {
+			dst = append(dst, escape...)
+		} else {
+			dst = append(dst, text[:size]...)
+		}
+		text = text[size:]
+	}
+	return dst
+}
+
+var inNumber = [256]bool{
+	'0': true, '1': true, '2': true, '3': true, '4': true, '5': true, '6': true, '7': true, '8': true, '9': true,
+	'-': true, '+': true, '.': true, 'e': true, 'E': true,
+}
+
+func digitsEnd(b []byte, i int) int {
+	for i < len(b) && isDigit(b[i]) {
+		i++
+	}
+	return i
+}
+
+func numberEnd(b []byte, i int) int {
+	for i < len(b) && inNumber[b[i]] {
+		i++
+	}
+	return i
+}
+
+// isNumber checks JSON's grammar for numbers.
+func isNumber(b []byte) bool {
+	i := 0
+	take := func(this, or byte) bool {
+		ok := i < len(b) && (b[i] == this || b[i] == or)
+		if ok {
+			i++
+		}
+		return ok
+	}
+	digits := func() bool {
+		start := i
+		i = digitsEnd(b, i)
+		return i > start
+	}
+	take('-', '-')
+	if !take('0', '0') && !digits() || take('.', '.') && !digits() {
+		return false
+	}
+	if take('e', 'E') {
+		take('+', '-')
+		return digits() && i == len(b)
+	}
+	return i == len(b)
+}
+
+// literalSize measures the true, false or null that b starts with, or ends within; 0 if there is none.
+func literalSize(b []byte) (size int, whole bool) {
+	switch {
+	case len(b) >= 4 && (string(b[:4]) == "null" || string(b[:4]) == "true"):
+		return 4, true
+	case len(b) >= 5 && string(b[:5]) == "false":
+		return 5, true
+	}
+	for _, literal := range [...]string{"null", "true", "false"} {
+		if strings.HasPrefix(literal, view(b)) {
+			return len(b), false
+		}
+	}
+	return 0, false
+}

@@ -1,0 +1,45 @@
+package translate
+
+import (
+	"unicode/utf8"
+
+	"github.com/opaqueid/opaqueid/rules"
+)
+
+// member returns the state of a member of parent, and appends its name: translated, if it is an ID.
+func (t *Translator) member(dst []byte, name string, parent *rules.State) ([]byte, *rules.State, *Fault) {
+	if parent.Keys != nil {
+		// Names are text to every handler, so they are as strict as a declared kind.
+		key := rules.Field{Kind: parent.Keys, Declared: true, Literals: parent.Literals}
+		dst, fault := t.appendText(dst, name, &key, false)
+		return dst, parent.Entry(), fault
+	}
+	s := parent.Member(folded(name))
+	if t.Observer != nil && !parent.Ignored {
+		t.Observer.Member(t, name, s)
+	}
+	return append(dst, name...), s, nil
+}
+
+// folded returns a name as rules.State takes it.
+func folded(name string) []byte {
+	for _, c := range []byte(name) {
+		if c >= utf8.RuneSelf {
+			return rules.AppendFolded(nil, viewBytes(name))
+		}
+	}
+	return viewBytes(name)
+}
+
+// appendValue appends the translation of a string in any field.
+func (t *Translator) appendValue(dst []byte, text string, f *rules.Field, inJSON bool) ([]byte, *Fault) {
+	switch {
+	case f.Kind != nil:
+		return t.appendText(dst, text, f, inJSON)
+	case f.Links != nil:
+		return t.appendLinks(dst, text, f.Links)
+	case t.Observer != nil && !f.Ignored:
+		t.Observer.Other(t, text)
+	}
+	return append(dst, text...), nil
+}

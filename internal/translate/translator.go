@@ -1,0 +1,122 @@
+// Package translate swaps internal IDs and opaque IDs in JSON, event streams, forms, URLs and plain values,
+// and leaves every other byte as it is. Package rules says where the IDs are; this package knows no HTTP.
+package translate
+
+import (
+	"strings"
+	"unsafe"
+
+	"github.com/opaqueid/opaqueid/rules"
+)
+
+// Direction is the way that data travels.
+type Direction uint8
+
+// The directions.
+const (
+	In  Direction = iota // from a client: opaque IDs are decoded, and raw ones refused
+	Out                  // to a client: internal IDs are encoded
+)
+
+// A Translator serves one direction of one exchange, on one goroutine.
+type Translator struct {
+	Keyring   Keyring
+	Direction Direction
+	// MaxDepth limits the nesting of JSON; 0 is no limit.
+	MaxDepth int
+	// Known, if set, remembers the IDs of the exchange.
+	Known *Known
+	// Again lets known internal IDs in, for a request that has been translated before.
+	Again bool
+	// Tolerant hands faults about IDs to the Listener and leaves their values as they are.
+	Tolerant bool
+	// Listener is needed if Tolerant is set.
+	Listener Listener
+	// Observer, if set, is shown every value.
+	Observer Observer
+
+	// Where the value at hand is: in a place, under a name, and perhaps within JSON.
+	place rules.Place
+	name  string
+	json  *JSON
+
+	nesting int // of JSON in a URL in JSON
+	ids     int // IDs met, good or bad
+	scratch []byte
+}
+
+// A Listener hears of what did not stop a translation but is worth counting.
+type Listener interface {
+	Tolerated(*Translator, *Fault)
+	ReadOld(reason OldReason, field string)
+}
+
+// An Observer sees values. Its arguments are valid only during the call; t.Field tells where they are.
+type Observer interface {
+	// Member is called for each name that rules were asked about.
+	Member(t *Translator, name string, s *rules.State)
+	// ID is called for each ID that is translated, or let in raw by a tolerant Translator.
+	ID(t *Translator, id int64, f *rules.Field)
+	// Other is called for each number and string that is neither an ID nor ignored.
+	Other(t *Translator, text string)
+}
+
+// Reset readies the Translator for another exchange, with no options set.
+func (t *Translator) Reset(keyring Keyring, direction Direction) {
+	const keep = 4096
+	scratch := t.scratch
+	if cap(scratch) > keep {
+		scratch = nil
+	}
+	*t = Translator{Keyring: keyring, Direction: direction, scratch: scratch}
+}
+
+const maxFieldLength = 200
+
+// Field spells where the value at hand is, in the syntax of rules. A name that could be data is shown as "*".
+func (t *Translator) Field() string {
+	var names []string
+	for name := range segments(t.name) {
+		if !isDigits(name) {
+			names = append(names, name)
+		}
+	}
+	if t.json != nil {
+		names = t.json.appendNames(names)
+	}
+	field := []byte(t.place.Root())
+	for _, name := range names {
+		if len(field) > maxFieldLength {
+			return string(field) + "..."
+		}
+		if len(field) > 0 && field[len(field)-1] != ':' {
+			field = append(field, '.')
+		}
+		if isData(name) {
+			field = append(field, '*')
+		} else {
+			field = append(field, rules.Escape(name)...)
+		}
+	}
+	return string(field)
+}
+
+// isData reports whether a member name looks more like a map's key than like a field.
+func isData(name string) bool {
+	digits := 0
+	for _, c := range []byte(name) {
+		if isDigit(c) {
+			digits++
+		}
+	}
+	return name == "" || isDigit(name[0]) || digits > 3 || len(name) > 64 ||
+		strings.ContainsFunc(name, func(r rune) bool { return r <= ' ' || r == '@' || r == '/' })
+}
+
+func (t *Translator) at(place rules.Place, name string) {
+	t.place, t.name, t.json = place, name, nil
+}
+
+// view and viewBytes spare a copy for each ID. Nothing writes through a view or keeps one.
+func view(b []byte) string      { return unsafe.String(unsafe.SliceData(b), len(b)) }
+func viewBytes(s string) []byte { return unsafe.Slice(unsafe.StringData(s), len(s)) }

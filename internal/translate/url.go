@@ -1,0 +1,160 @@
+package translate
+
+import (
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/opaqueid/opaqueid/rules"
+)
+
+// urlParts is a URL cut so that its parts, joined, give back its bytes.
+type urlParts struct {
+	origin   string // scheme and authority
+	segments []string
+	query    string // with its "?"
+	fragment string // with its "#"
+}
+
+func splitURL(text string) urlParts {
+	var u urlParts
+	if i := strings.IndexByte(text, '#'); i >= 0 {
+		text, u.fragment = text[:i], text[i:]
+	}
+	if i := strings.IndexByte(text, '?'); i >= 0 {
+		text, u.query = text[:i], text[i:]
+	}
+	if i := strings.IndexByte(text, '/'); i >= 0 && strings.HasPrefix(text[i:], "//") && (i == 0 || text[i-1] == ':') {
+		authority, _, _ := strings.Cut(text[i+2:], "/")
+		u.origin, text = text[:i+2+len(authority)], text[i+2+len(authority):]
+	}
+	u.segments = strings.Split(text, "/")
+	return u
+}
+
+func (t *Translator) appendURL(dst []byte, u urlParts, query *rules.State) ([]byte, *Fault) {
+	dst = append(append(dst, u.origin...), strings.Join(u.segments, "/")...)
+	if u.query != "" {
+		translated, fault := t.form(query, u.query[1:], func(string) {})
+		if fault != nil {
+			return dst, fault
+		}
+		dst = append(append(dst, '?'), translated...)
+	}
+	return append(dst, u.fragment...), nil
+}
+
+// appendLinks appends the translation of a URL, or of each <URL> in a Link header.
+func (t *Translator) appendLinks(dst []byte, text string, routes []*rules.Route) ([]byte, *Fault) {
+	if !strings.HasPrefix(text, "<") {
+		return t.appendLink(dst, text, routes)
+	}
+	for {
+		before, rest, _ := strings.Cut(text, "<")
+		link, after, found := strings.Cut(rest, ">")
+		if !found {
+			return append(dst, text...), nil
+		}
+		var fault *Fault
+		if dst, fault = t.appendLink(append(append(dst, before...), '<'), link, routes); fault != nil {
+			return dst, fault
+		}
+		dst, text = append(dst, '>'), after
+	}
+}
+
+func (t *Translator) appendLink(dst []byte, text string, routes []*rules.Route) ([]byte, *Fault) {
+	u := splitURL(text)
+	for _, route := range routes {
+		pattern, tail := matchTail(route.Segments, u.segments)
+		if tail == nil {
+			continue
+		}
+		for i, segment := range pattern {
+			if segment.Param == "" || segment.State.Kind == nil {
+				continue
+			}
+			value := tail[i][len(segment.Before) : len(tail[i])-len(segment.After)]
+			translated, fault := t.appendText([]byte(segment.Before), value, &segment.State.Field, false)
+			if fault != nil {
+				return dst, fault
+			}
+			tail[i] = string(translated) + segment.After
+		}
+		return t.appendURL(dst, u, route.Query)
+	}
+	if t.Observer != nil {
+		t.Observer.Other(t, text)
+	}
+	return append(dst, text...), nil
+}
+
+// matchTail returns the last run of a path's segments that a route's pattern covers to the end, or nil.
+// What stands before it does not matter, so that a proxy's prefix cannot hide an ID.
+func matchTail(route []rules.Segment, path []string) (pattern []rules.Segment, tail []string) {
+	pattern = route
+	catchAll := pattern[len(pattern)-1].CatchAll
+	if catchAll || pattern[len(pattern)-1] == (rules.Segment{}) {
+		pattern = pattern[:len(pattern)-1]
+	}
+	if path[len(path)-1] == "" {
+		path = path[:len(path)-1]
+	}
+	for start := len(path) - len(pattern); start >= 0; start-- {
+		if tail = path[start : start+len(pattern)]; matchSegments(pattern, tail) {
+			return pattern, tail
+		}
+		if !catchAll {
+			break
+		}
+	}
+	return nil, nil
+}
+
+func matchSegments(pattern []rules.Segment, path []string) bool {
+	for i, segment := range pattern {
+		if segment.Param == "" {
+			if text, _ := url.PathUnescape(path[i]); text != segment.Before {
+				return false
+			}
+		} else if rest, ok := strings.CutPrefix(path[i], segment.Before); !ok || !strings.HasSuffix(rest, segment.After) {
+			return false
+		}
+	}
+	return true
+}
+
+// Location encodes the IDs in a Location header that no rule names. In the path those are the IDs that the
+// exchange knows and those after a Resource's noun; in the query, those that the rules name. Another host's
+// URL is left alone, since its numbers are its own and it may be signed.
+func (t *Translator) Location(set *rules.Set, route *rules.Route, request *http.Request, name, location string) (string, *Fault) {
+	u := splitURL(location)
+	if _, authority, _ := strings.Cut(u.origin, "//"); u.origin != "" && !strings.EqualFold(authority, request.Host) {
+		return location, nil
+	}
+	t.at(rules.Header, name)
+	query := route.Query
+	if path := strings.Join(u.segments, "/"); path != "" && path != request.URL.EscapedPath() {
+		query = set.Route("", "", "").Query
+	}
+	for i, segment := range u.segments {
+		digits, _, _ := strings.Cut(segment, ".")
+		id, ok := ParseID(digits)
+		if !ok {
+			continue
+		}
+		kind := set.KindAfter(u.segments[max(i-1, 0)])
+		if kind == nil {
+			kind = t.Known.kind(id)
+		}
+		if kind != nil {
+			text, fault := t.encode(nil, id, &rules.Field{Kind: kind, Declared: true})
+			if fault != nil {
+				return location, fault
+			}
+			u.segments[i] = string(text) + segment[len(digits):]
+		}
+	}
+	out, fault := t.appendURL(nil, u, query)
+	return string(out), fault
+}

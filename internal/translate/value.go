@@ -1,0 +1,184 @@
+package translate
+
+import (
+	"errors"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/opaqueid/opaqueid/codec"
+	"github.com/opaqueid/opaqueid/rules"
+)
+
+// listSeparators are those of Gin's and OpenAPI's collection formats.
+const listSeparators = ", |\t"
+
+// maxForeignID is the longest text that passes under an ID name as someone else's ID.
+const maxForeignID = 1024
+
+// cutElement splits off the first element of a list; separator is "" after the last.
+func cutElement(list string) (element, separator, rest string) {
+	if i := strings.IndexAny(list, listSeparators); i >= 0 {
+		return list[:i], list[i : i+1], list[i+1:]
+	}
+	return list, "", ""
+}
+
+// appendText appends the translation of the text in an ID field: one ID, a list, or something else.
+func (t *Translator) appendText(dst []byte, text string, f *rules.Field, inJSON bool) ([]byte, *Fault) {
+	if t.Direction == Out {
+		return t.encodeText(dst, text, f)
+	}
+	return t.decodeText(dst, text, f, inJSON)
+}
+
+func (t *Translator) encode(dst []byte, id int64, f *rules.Field) ([]byte, *Fault) {
+	t.ids++
+	if t.Known != nil && !t.Known.SkipEncoded {
+		t.Known.encoded = append(t.Known.encoded, knownID{id, f.Kind})
+	}
+	if t.Observer != nil {
+		t.Observer.ID(t, id, f)
+	}
+	dst, err := t.Keyring[f.Kind.Index].Current.Append(dst, id)
+	if err != nil {
+		return dst, t.codecFault(err)
+	}
+	return dst, nil
+}
+
+func (t *Translator) encodeText(dst []byte, text string, f *rules.Field) ([]byte, *Fault) {
+	if id, ok := ParseID(text); ok {
+		return t.encode(dst, id, f)
+	}
+	for element, separator, rest := "", ",", text; separator != ""; {
+		element, separator, rest = cutElement(rest)
+		if _, ok := ParseID(element); !ok && !isNone(element) && !slices.Contains(f.Literals, element) {
+			return append(dst, text...), nil
+		}
+	}
+	for element, separator, rest := "", ",", text; separator != ""; dst = append(dst, separator...) {
+		element, separator, rest = cutElement(rest)
+		id, ok := ParseID(element)
+		if !ok {
+			dst = append(dst, element...)
+			continue
+		}
+		var fault *Fault
+		if dst, fault = t.encode(dst, id, f); fault != nil {
+			return dst, fault
+		}
+	}
+	return dst, nil
+}
+
+// checkUnencoded judges a JSON number going out that is not an internal ID.
+func (t *Translator) checkUnencoded(number string) *Fault {
+	if number[0] == '-' || number == "0" {
+		return nil
+	}
+	if n, _ := strconv.ParseFloat(number, 64); n >= math.MaxInt64 {
+		return t.refuse(OutOfRange, "")
+	}
+	if t.Observer != nil {
+		t.Observer.Other(t, number)
+	}
+	return nil
+}
+
+// decode returns the ID that text stands for, or 0.
+func (t *Translator) decode(text string, f *rules.Field) (int64, *Fault) {
+	// A Sqids text can be all digits. Where raw IDs are let in, digits mean what they always have.
+	if (t.Tolerant || t.Again) && isDigits(text) && (t.Tolerant || t.isKnown(text)) {
+		return 0, nil
+	}
+	id, reason, err := t.Keyring[f.Kind.Index].Decode(text)
+	if err != nil {
+		if errors.Is(err, codec.ErrInvalid) {
+			return 0, nil
+		}
+		return 0, t.codecFault(err)
+	}
+	t.ids++
+	if reason != "" && t.Listener != nil {
+		t.Listener.ReadOld(reason, t.Field())
+	}
+	if t.Known != nil {
+		t.Known.Hold(id, f.Kind)
+	}
+	if t.Observer != nil {
+		t.Observer.ID(t, id, f)
+	}
+	return id, nil
+}
+
+func (t *Translator) isKnown(text string) bool {
+	id, ok := ParseID(text)
+	return ok && t.Known.heldKind(id) != nil
+}
+
+// refuseRaw judges something coming in that reads as an internal ID.
+func (t *Translator) refuseRaw(text string, f *rules.Field) *Fault {
+	if t.Again && t.isKnown(text) {
+		return nil
+	}
+	if id, ok := ParseID(text); ok && t.Tolerant && t.Observer != nil {
+		t.Observer.ID(t, id, f)
+	}
+	return t.refuse(RawID, text)
+}
+
+func (t *Translator) decodeText(dst []byte, text string, f *rules.Field, inJSON bool) ([]byte, *Fault) {
+	if text == "" {
+		return dst, nil
+	}
+	// In JSON only a comma surely makes a list: "auth0|123" and "Pixel 7" are someone else's IDs.
+	prose := inJSON && f.TakesText(inJSON) && !strings.Contains(text, ",") && hasWord(text)
+	var decoded, other bool
+	for element, separator, rest := "", ",", text; separator != ""; dst = append(dst, separator...) {
+		element, separator, rest = cutElement(rest)
+		if isNone(element) || slices.Contains(f.Literals, element) {
+			dst = append(dst, element...)
+			continue
+		}
+		id, fault := t.decode(element, f)
+		if id != 0 {
+			dst, decoded = strconv.AppendInt(dst, id, 10), true
+			continue
+		}
+		dst = append(dst, element...)
+		switch {
+		case fault != nil:
+		case len(element) > maxForeignID || looksOpaque(element):
+			fault = t.refuse(InvalidID, element)
+		case !prose && readsAsID(element):
+			fault = t.refuseRaw(element, f)
+		case element != "" && !f.TakesText(inJSON):
+			fault = t.refuse(InvalidID, element)
+		default:
+			other = true
+		}
+		if fault != nil {
+			return dst, fault
+		}
+	}
+	if other && (decoded || !f.TakesText(inJSON)) {
+		return dst, t.refuse(InvalidID, text)
+	}
+	return dst, nil
+}
+
+// hasWord reports whether text is several elements, of which one is plainly no number.
+func hasWord(text string) bool {
+	if !strings.ContainsAny(text, listSeparators) {
+		return false
+	}
+	for element, separator, rest := "", ",", text; separator != ""; {
+		element, separator, rest = cutElement(rest)
+		if element != "" && element[0]|' ' >= 'a' && element[0]|' ' <= 'z' {
+			return true
+		}
+	}
+	return false
+}
