@@ -31,7 +31,7 @@ func ParseProxies(addresses ...string) (Proxies, error) {
 
 // Sent reports whether the request's connection comes from a trusted proxy.
 func (p Proxies) Sent(r *http.Request) bool {
-	return len(p.prefixes) > 0 && p.contains(parseAddr(r.RemoteAddr))
+	return len(p.prefixes) > 0 && p.Contains(parseAddr(r.RemoteAddr))
 }
 
 // Client returns the nearest address on the request's way that is no trusted proxy. X-Forwarded-For is read
@@ -39,7 +39,7 @@ func (p Proxies) Sent(r *http.Request) bool {
 func (p Proxies) Client(r *http.Request) netip.Addr {
 	addr := parseAddr(r.RemoteAddr)
 	for _, line := range slices.Backward(r.Header["X-Forwarded-For"]) {
-		for line != "" && p.contains(addr) {
+		for line != "" && p.Contains(addr) {
 			comma := strings.LastIndexByte(line, ',')
 			addr, line = parseAddr(strings.TrimSpace(line[comma+1:])), line[:max(comma, 0)]
 		}
@@ -47,7 +47,8 @@ func (p Proxies) Client(r *http.Request) netip.Addr {
 	return addr
 }
 
-func (p Proxies) contains(addr netip.Addr) bool {
+// Contains reports whether addr is a trusted proxy.
+func (p Proxies) Contains(addr netip.Addr) bool {
 	return slices.ContainsFunc(p.prefixes, func(prefix netip.Prefix) bool { return prefix.Contains(addr) })
 }
 

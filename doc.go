@@ -1,0 +1,14 @@
+// Package opaqueid hides a Gin application's integer IDs from its clients, and refuses requests that are
+// unsigned, stale or replayed:
+//
+//	router.Use(opaqueid.Middleware(key))
+//
+// Handlers go on using int64 keys, the internal IDs. Clients see only opaque IDs, such as
+// id_2jwyrd4h9e2fdsmmmf4h05dzj9. Each response carries a UUIDv7 trace ID, and [NewID] mints snowflake keys.
+//
+// By default a path parameter, query parameter, form field or JSON member is an ID if its name ends in id or
+// ids. Options add rules for other fields, and [Resource] and [Kind] give each table a kind of its own.
+// Options name routes and fields in the syntax of package [github.com/opaqueid/opaqueid/rules].
+//
+// An opaque ID is not a permission. Handlers must still check that the caller may see what it names.
+package opaqueid

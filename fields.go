@@ -1,0 +1,100 @@
+package opaqueid
+
+import (
+	"errors"
+
+	"github.com/opaqueid/opaqueid/middleware"
+	"github.com/opaqueid/opaqueid/rules"
+)
+
+// IDs names more fields that hold IDs, beyond those whose names end in id or ids.
+//
+//	opaqueid.IDs("createdBy", "query:since", "POST /orders $.data", "header:X-User-Id")
+func IDs(fields ...string) Option { return fieldRules(rules.IDs, "", fields) }
+
+// Ignore names fields that do not hold IDs. They are left alone both ways, with all that is below them.
+// Ignore whatever clients store and read back, such as "metadata", lest they have integers encoded for them.
+func Ignore(fields ...string) Option { return fieldRules(rules.Ignore, "", fields) }
+
+// Quoted names ID fields that the handler binds from a JSON string, "7", and not from a number: those of type
+// string or snowflake.ID, or tagged ",string". The field "*" is all IDs.
+func Quoted(fields ...string) Option { return fieldRules(rules.Quoted, "", fields) }
+
+// Kind declares a kind of ID, with its own prefix and key, and names the fields that hold it. An ID of one
+// kind is refused where another is expected.
+func Kind(prefix string, fields ...string) Option {
+	if len(fields) == 0 {
+		return func(s *settings) { s.rules.Kinds = append(s.rules.Kinds, prefix) }
+	}
+	return fieldRules(rules.OfKind, prefix, fields)
+}
+
+// Resource is [Kind] by convention. Resource("ord", "order", "orders") covers:
+//
+//   - order_id and order_ids, in any spelling;
+//   - the id of an object under "order" or "orders";
+//   - the path parameter after /order or /orders;
+//   - on routes that end in one of those or in its parameter, the top-level id or ids, also in a list, in a
+//     "data" envelope or in the query.
+//
+// Any rule that is written out wins over these.
+func Resource(prefix string, nouns ...string) Option {
+	return func(s *settings) {
+		s.rules.Resources = append(s.rules.Resources, rules.Resource{Prefix: prefix, Nouns: nouns})
+	}
+}
+
+// Keys names objects whose member names are IDs of a kind, as in {"stock":{"7":3}} or ?stock[7]=3. Rules see
+// through such a name as they do through an array's index. The default kind is "id".
+func Keys(prefix string, fields ...string) Option { return fieldRules(rules.Keys, prefix, fields) }
+
+// URLs names fields that hold URLs of a route, such as "/orders/:id/invoice.pdf". A URL whose path ends in
+// that pattern has its parameters and its query translated as a request for the route would. A field may be
+// named for several routes.
+func URLs(route string, fields ...string) Option { return fieldRules(rules.URLs, route, fields) }
+
+// Literals lets words stand in an ID field, as in Literals("/users/* path:id", "me").
+func Literals(field string, words ...string) Option {
+	return func(s *settings) {
+		if len(words) == 0 {
+			s.report("Literals", errors.New(`give a field and then its words, as in Literals("path:id", "me")`))
+		}
+		for _, word := range words {
+			fieldRules(rules.Literal, word, []string{field})(s)
+		}
+	}
+}
+
+// OnlyDeclared turns the name rule off, so that only fields which options name hold IDs.
+func OnlyDeclared() Option { return func(s *settings) { s.rules.OnlyDeclared = true } }
+
+// Bypass names routes that get a trace ID and nothing else: probes, webhooks and static files.
+func Bypass(routes ...string) Option {
+	return func(s *settings) { s.rules.Bypass = append(s.rules.Bypass, routes...) }
+}
+
+// Limits bound what a request may hold. A zero field keeps its default: 10 MiB for Body, 1 GiB for Upload, and
+// 1,000 for Depth.
+type Limits = middleware.Limits
+
+// Limit changes the limits.
+func Limit(limits Limits) Option {
+	return func(s *settings) {
+		const most = 1 << 50
+		if min(limits.Body, limits.Upload, int64(limits.Depth)) < 0 || max(limits.Body, limits.Upload) > most {
+			s.report("Limit", errors.New("a limit must be from 1 to 2^50, or 0 for the default"))
+		}
+		s.pipeline.Limits = limits
+	}
+}
+
+func fieldRules(effect rules.Effect, value string, fields []string) Option {
+	return func(s *settings) {
+		if len(fields) == 0 && value != "" {
+			s.report(rules.Rule{Effect: effect, Value: value}.String(), errors.New("a field must follow"))
+		}
+		for _, field := range fields {
+			s.rules.Rules = append(s.rules.Rules, rules.Rule{Effect: effect, Field: field, Value: value})
+		}
+	}
+}

@@ -1,0 +1,53 @@
+package middleware
+
+import (
+	"html"
+	"net/http"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/opaqueid/opaqueid/internal/translate"
+	"github.com/opaqueid/opaqueid/rules"
+)
+
+// encodeHeaders translates a response's headers in place. page is the body so far; it is returned with a
+// redirect's link translated too.
+func (p *pass) encodeHeaders(status int, header http.Header, page []byte) ([]byte, *translate.Fault) {
+	location := firstValue(header, "Location")
+	t := p.out // a copy, since the body's translation may be under way
+	if fault := t.Headers(p.route, header); fault != nil {
+		return page, fault
+	}
+	for _, name := range [...]string{"Location", "Content-Location"} {
+		value := firstValue(header, name)
+		if value == "" || slices.ContainsFunc(p.route.Headers, func(h rules.NamedHeader) bool { return h.Name == name }) {
+			continue
+		}
+		p.holdMinted()
+		encoded, fault := t.Location(p.Rules, p.route, p.c.Request, name, value)
+		if fault != nil {
+			return page, fault
+		}
+		header[name] = []string{encoded}
+	}
+	if encoded := firstValue(header, "Location"); status/100 == 3 && encoded != location {
+		page = []byte(strings.NewReplacer(
+			location, encoded,
+			html.EscapeString(location), html.EscapeString(encoded),
+			asInPage(location), asInPage(encoded),
+		).Replace(string(page)))
+	}
+	return page, nil
+}
+
+var escapedNonASCII = regexp.MustCompile(`%[89a-f][0-9a-f]`)
+
+// asInPage spells a Location as http.Redirect does in its page, where only HTML is escaped.
+func asInPage(location string) string {
+	return html.EscapeString(escapedNonASCII.ReplaceAllStringFunc(location, func(escape string) string {
+		text, _ := url.PathUnescape(escape)
+		return text
+	}))
+}

@@ -1,0 +1,114 @@
+package opaqueid
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/opaqueid/opaqueid/idgen"
+	"github.com/opaqueid/opaqueid/middleware"
+	"github.com/opaqueid/opaqueid/store"
+)
+
+// NewID returns an internal ID for a new row: by default a snowflake. It returns an error sooner than a
+// duplicate. ctx is the *gin.Context, the request's context, or one derived from either.
+//
+// The default store is a directory, which covers one host. So in Gin's release mode, or under an
+// orchestrator, NewID refuses until it is given [Store], [Worker] or the variable OPAQUEID_STATE_DIR.
+func NewID(ctx context.Context) (int64, error) { return middleware.NewID(ctx) }
+
+// NewID is [NewID] for any context.
+func (g *Guard) NewID(ctx context.Context) (int64, error) {
+	if err := g.minter.check(); err != nil {
+		return 0, err
+	}
+	id, err := g.minter.source.NewID(ctx)
+	if err == nil {
+		middleware.Minted(ctx, id)
+	}
+	return id, err
+}
+
+// Ready reports why NewID would fail now. Call it at start-up, or from a readiness probe.
+func (g *Guard) Ready(ctx context.Context) error {
+	if source, ok := g.minter.source.(interface{ Ready(context.Context) error }); ok && g.minter.check() == nil {
+		return source.Ready(ctx)
+	}
+	return g.minter.check()
+}
+
+// An IDSource mints internal IDs, as the generators of package idgen do.
+type IDSource interface {
+	NewID(ctx context.Context) (int64, error)
+}
+
+type mintSettings struct {
+	snowflake idgen.SnowflakeConfig
+	source    IDSource
+}
+
+// Store sets the store that grants worker numbers and time. All that mint for one table must share it.
+func Store(marks store.Marks) Option {
+	return func(s *settings) {
+		if s.minting.snowflake.Store = marks; marks == nil {
+			s.report("Store", errors.New("the store is nil"))
+		}
+	}
+}
+
+// Worker fixes the worker number, from 0 to 1023. Without a shared [Store], no two hosts may have the same.
+func Worker(n int) Option { return func(s *settings) { s.minting.snowflake.Worker = &n } }
+
+// Generator replaces the snowflake generator, for another layout or for segments. The caller closes it.
+func Generator(source IDSource) Option {
+	return func(s *settings) {
+		if s.minting.source = source; source == nil {
+			s.report("Generator", errors.New("the generator is nil"))
+		}
+	}
+}
+
+type minter struct {
+	source IDSource
+	own    *idgen.Snowflake
+	// unchosen is true if nothing says that one host's directory is enough.
+	unchosen     bool
+	orchestrator string
+}
+
+func (s *settings) newMinter(host host) *minter {
+	config := s.minting.snowflake
+	chosen := config.Store != nil || config.Worker != nil
+	if s.minting.source != nil {
+		if chosen {
+			s.report("Generator", errors.New("Store and Worker have no effect beside it; give them to the generator"))
+		}
+		return &minter{source: s.minting.source}
+	}
+	if config.Store == nil {
+		config.Store = store.NewDir(cmp.Or(host.stateDir, store.DefaultDir()))
+	}
+	own, err := idgen.NewSnowflake(config)
+	s.report("Worker", err)
+	return &minter{source: own, own: own, unchosen: !chosen && host.stateDir == "", orchestrator: host.orchestrator}
+}
+
+// check looks at Gin's mode each time, since an application may set it after New.
+func (m *minter) check() error {
+	if !m.unchosen || m.orchestrator == "" && gin.Mode() != gin.ReleaseMode {
+		return nil
+	}
+	return fmt.Errorf("opaqueid: NewID refuses under %s, where other hosts could mint the same IDs; give a shared store "+
+		"with opaqueid.Store, a unique number with opaqueid.Worker or, on a single host, a lasting directory in OPAQUEID_STATE_DIR",
+		cmp.Or(m.orchestrator, "Gin's release mode"))
+}
+
+func (m *minter) close() error {
+	if m.own == nil {
+		return nil
+	}
+	return m.own.Close()
+}
