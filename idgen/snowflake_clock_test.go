@@ -34,7 +34,8 @@ func TestClockStepsBack(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			inWorld(t, func(w *world) {
 				s := w.snowflake(c.config)
-				ids := append(w.mint(s, 200, time.Millisecond), w.mint(s, 1, 0)...)
+				ids := append(w.mint(s, 2000, time.Millisecond), w.mint(s, 1, 0)...)
+				before := s.Stats()
 				w.clock.step(-c.step)
 
 				var id int64
@@ -44,7 +45,7 @@ func TestClockStepsBack(t *testing.T) {
 				stats := s.Stats()
 				assert.EqualValues(w, 1, stats.StepsBack)
 				assert.Equal(w, c.moves, stats.Moves)
-				assert.Equal(w, c.blocked > 0, stats.Waits > 0)
+				assert.Equal(w, c.blocked > 0, stats.Waits > before.Waits)
 				if c.refused {
 					require.ErrorIs(w, err, idgen.ErrClockBehind)
 					w.clock.step(c.step)
@@ -165,7 +166,7 @@ func TestWaitEndsWithItsContext(t *testing.T) {
 	inWorld(t, func(w *world) {
 		s := w.snowflake(idgen.SnowflakeConfig{Worker: new(1)})
 		w.mint(s, 1, 0)
-		w.clock.step(-2 * time.Second)
+		w.clock.step(-time.Second)
 		ctx, cancel := context.WithTimeout(w.Context(), time.Millisecond)
 		defer cancel()
 		assert.Equal(w, time.Millisecond, timed(func() { assert.ErrorIs(w, s.Ready(ctx), context.DeadlineExceeded) }))
@@ -175,14 +176,14 @@ func TestWaitEndsWithItsContext(t *testing.T) {
 func TestEdgesOfTheEpoch(t *testing.T) {
 	inWorld(t, func(w *world) {
 		layout := idgen.DefaultLayout()
-		s := w.snowflake(idgen.SnowflakeConfig{Worker: new(0)})
+		s := w.snowflake(idgen.SnowflakeConfig{})
 		s.SetRandom(func() uint64 { return 0 })
 		w.clock.set(layout.Epoch.Add(-time.Millisecond))
 		require.ErrorIs(w, s.Ready(w.Context()), idgen.ErrClockBehind)
 		w.clock.set(layout.Epoch)
 		assert.Positive(w, w.mint(s, 1, 0)[0], "time, worker and sequence 0 make no ID")
 
-		s = w.snowflake(idgen.SnowflakeConfig{Worker: new(1023)})
+		s = w.snowflake(idgen.SnowflakeConfig{Pool: []idgen.Range{{First: 1023, Last: 1023}}})
 		w.clock.set(layout.Epoch.Add((1<<41 - 1) * time.Millisecond))
 		assert.Equal(w, time.Millisecond, s.Stats().EpochLeft)
 		_, err := w.untilError(s, 0)

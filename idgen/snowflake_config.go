@@ -28,6 +28,7 @@ type SnowflakeConfig struct {
 	Layout Layout
 
 	// Worker fixes the worker number, as in new(7). If it is nil, the store grants one from Pool.
+	// A fixed number that has no mark starts a second ahead of the clock, in case it had one and lost it.
 	Worker *int
 	// Pool is the worker numbers that the store may grant: by default all that the layout has.
 	// With a fixed Worker they are its spares, and the default is none.

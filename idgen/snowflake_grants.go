@@ -120,6 +120,10 @@ func (s *Snowflake) claim(ctx context.Context, g *timeGrant, worker int, now, fr
 		if !extends && freeAt > now {
 			return freeAt, false, nil
 		}
+		if worker == s.home && s.ledger.seen[key] == 0 {
+			// The mark may have gone with the disk of a container whose last IDs were ahead of the clock.
+			start = now + min(s.maxLead, int64(defaultMaxLead/s.layout.Unit)) + 1
+		}
 		end := min(max(now+s.grantLength, max(start, from)+max(s.grantLength/3, 1)), s.layout.units)
 		if granted, err = s.ledger.advance(ctx, key, s.layout.milliAt(end)); err != nil {
 			return 0, false, err

@@ -133,6 +133,17 @@ func TestFixedWorkerWaitsOutItsLastGrant(t *testing.T) {
 	})
 }
 
+func TestFixedWorkerRestartsOnAFreshDisk(t *testing.T) {
+	inWorld(t, func(w *world) {
+		for range 5 {
+			s := w.snowflake(idgen.SnowflakeConfig{Layout: tinyLayout(), Worker: new(1)})
+			w.mint(s, 5000, 0)
+			require.Equal(w, time.Second, s.Stats().Lead)
+			w.marks.flush()
+		}
+	})
+}
+
 func TestFixedWorkerReturnsFromItsSpare(t *testing.T) {
 	inWorld(t, func(w *world) {
 		config := idgen.SnowflakeConfig{Worker: new(5), Pool: []idgen.Range{{First: 6, Last: 6}}}
@@ -206,7 +217,7 @@ func TestRenewalsBlockNoCall(t *testing.T) {
 func TestStoreSlowerThanAGrant(t *testing.T) {
 	inWorld(t, func(w *world) {
 		w.marks.fail(math.MaxInt, fault{after: time.Second})
-		s := w.snowflake(idgen.SnowflakeConfig{Worker: new(1), MaxGrant: 100 * time.Millisecond})
+		s := w.snowflake(idgen.SnowflakeConfig{MaxGrant: 100 * time.Millisecond})
 		assert.ErrorContains(w, s.Ready(w.Context()), "too slow")
 	})
 }

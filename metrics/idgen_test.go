@@ -16,7 +16,7 @@ import (
 
 func TestGeneratorMetrics(t *testing.T) {
 	marks, now := store.NewDir(t.TempDir()), idgen.DefaultLayout().Epoch.Add((1<<41-60_000)*time.Millisecond)
-	keys, err := idgen.NewSnowflake(idgen.SnowflakeConfig{Store: marks, Worker: new(7), Now: func() time.Time { return now }})
+	keys, err := idgen.NewSnowflake(idgen.SnowflakeConfig{Store: marks, Pool: []idgen.Range{{First: 7, Last: 7}}, Now: func() time.Time { return now }})
 	require.NoError(t, err)
 	segments, err := idgen.NewSegments(idgen.SegmentsConfig{Store: marks, Tag: "orders"})
 	require.NoError(t, err)
