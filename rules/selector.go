@@ -61,7 +61,7 @@ type selector struct {
 
 func parseSelector(text string) (selector, error) {
 	var s selector
-	route, field := cutRoute(strings.TrimSpace(text))
+	route, field := cutRoute(text)
 	if route != "" {
 		var err error
 		if s.route, err = parsePattern(route); err != nil && !strings.HasPrefix(field, "/") {
@@ -91,18 +91,22 @@ func parseSelector(text string) (selector, error) {
 	return s, err
 }
 
-// cutRoute splits at the last space that is not escaped.
+// cutRoute splits off the last word. An escaped space is part of a word.
 func cutRoute(text string) (route, field string) {
-	start := 0
+	start, end := 0, 0
 	for i := 0; i < len(text); i++ {
-		switch text[i] {
-		case '\\':
-			i++
-		case ' ', '\t':
-			start = i + 1
+		if strings.IndexByte(" \t\r\n", text[i]) >= 0 {
+			continue
 		}
+		if i > end {
+			start = i
+		}
+		if text[i] == '\\' {
+			i++
+		}
+		end = min(i+1, len(text))
 	}
-	return text[:start], text[start:]
+	return strings.TrimSpace(text[:start]), text[start:end]
 }
 
 func cutPlace(field string) (Place, string) {

@@ -103,7 +103,7 @@ func (r *report) addNotes(e entry) {
 		case uninspected:
 			r.uninspected = append(r.uninspected, fmt.Sprintf("%s\t%s\t%d", e.columns(), n.text, count))
 		case inURL:
-			r.suspect = append(r.suspect, fmt.Sprintf("%s\t%d URLs like %s", e.columns(), count, n.text))
+			r.suspect = append(r.suspect, fmt.Sprintf("%s\tof %d: URLs like %s", e.columns(), count, n.text))
 			r.suggest(!strings.HasPrefix(n.text, "/:"), "opaqueid.URLs(%q, %q)", n.text, e.selector())
 		}
 	}

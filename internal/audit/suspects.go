@@ -65,7 +65,7 @@ func (r *report) addSuspect(e entry) {
 	if len(reasons) == 0 {
 		return
 	}
-	r.suspect = append(r.suspect, fmt.Sprintf("%s\t%d integers: %s", e.columns(), e.integers, strings.Join(reasons, "; ")))
+	r.suspect = append(r.suspect, fmt.Sprintf("%s\tof %d: %s", e.columns(), e.integers, strings.Join(reasons, "; ")))
 
 	sure = sure && !number
 	switch kind := e.equalKind; {

@@ -1,0 +1,58 @@
+package opaqueidtest_test
+
+import (
+	"fmt"
+	"net/http"
+	"testing"
+
+	"github.com/gin-contrib/gzip"
+	"github.com/gin-gonic/gin"
+	"github.com/stretchr/testify/assert"
+
+	"github.com/opaqueid/opaqueid"
+	"github.com/opaqueid/opaqueid/opaqueidtest"
+)
+
+// spy keeps the failures that it is told of.
+type spy struct {
+	testing.TB
+	failures []string
+}
+
+func (s *spy) Errorf(format string, args ...any) {
+	s.failures = append(s.failures, fmt.Sprintf(format, args...))
+}
+
+func TestNoIDsFindsALeakWhereverItIs(t *testing.T) {
+	const id = 700123
+	key := []byte("a master key for tests, 32 bytes or more")
+	gin.SetMode(gin.TestMode)
+	router := gin.New()
+	router.Use(gzip.Gzip(gzip.BestSpeed), opaqueid.Middleware(key))
+	router.POST("/:leak", func(c *gin.Context) {
+		body := gin.H{"id": id, "signer": opaqueid.Signer(c), "other": 17001234}
+		switch c.Param("leak") {
+		case "number":
+			body["owner"] = id
+		case "text":
+			body["error"] = fmt.Sprintf("no order <%d>", id)
+		case "url":
+			body["next"] = fmt.Sprintf("/login?to=%%2Forders%%2F%d", id)
+		case "header":
+			c.Header("Etag", fmt.Sprintf(`"order-%d"`, id))
+		}
+		c.JSON(http.StatusOK, body)
+	})
+	client := opaqueidtest.NewClient(t, router, key, "ann")
+
+	response := client.JSON("POST", "/none", "{}")
+	assert.Contains(t, response.Body.String(), `"signer":"ann"`)
+	assert.True(t, opaqueidtest.NoIDs(t, response, id))
+
+	client.Header.Set("Accept-Encoding", "gzip")
+	for leak, where := range map[string]string{"number": "body", "text": "body", "url": "body", "header": "header Etag"} {
+		s := &spy{TB: t}
+		assert.False(t, opaqueidtest.NoIDs(s, client.JSON("POST", "/"+leak, "{}"), 5, id), leak)
+		assert.Contains(t, fmt.Sprint(s.failures), "internal ID 700123 is in the "+where)
+	}
+}
