@@ -78,7 +78,7 @@ func appendBase(dst []byte, r *http.Request, t target, components []string, para
 		default:
 			value, ok := headerValue(r, name)
 			if !ok {
-				return dst, refuse(CodeInvalid, "The signature covers the header %.64q, which did not arrive. Send it, or leave it out of the signature.", name)
+				return dst, refuse(CodeHeaderMissing, "The signature covers the header %.64q, which did not arrive. Send it, or leave it out of the signature.", name)
 			}
 			dst = append(append(append(append(dst, '"'), name...), `": `...), value...)
 		}

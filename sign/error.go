@@ -24,6 +24,7 @@ const (
 	CodePredatesStore    = "signature_predates_store" // created is before the nonce store's memory
 	CodeAlgorithm        = "signature_algorithm"      // the algorithm or encoding is not the key's
 	CodeInvalid          = "signature_invalid"        // the signature does not match
+	CodeHeaderMissing    = "signature_header_missing" // a covered header did not arrive
 	CodeReplayed         = "signature_replayed"       // the nonce was used before
 	CodeDigestMismatch   = "digest_mismatch"          // the body is not the one that was signed
 	CodeKeyUnknown       = "key_unknown"              // a short-lived key that this server did not issue

@@ -5,6 +5,8 @@ import (
 	"strings"
 )
 
+const blanks = " \t"
+
 // A scanner reads the part of RFC 8941 structured fields that the profile uses, without allocating.
 type scanner struct {
 	text string
@@ -24,21 +26,19 @@ func (s *scanner) take(c byte) bool {
 // spaces skips spaces and returns how many there were.
 func (s *scanner) spaces() int {
 	start := s.pos
-	for s.take(' ') {
+	for s.pos < len(s.text) && s.text[s.pos] == ' ' {
+		s.pos++
 	}
 	return s.pos - start
 }
 
 // nextMember skips the comma between two members of a dictionary.
 func (s *scanner) nextMember() bool {
-	for s.take(' ') || s.take('\t') {
+	rest, found := strings.CutPrefix(strings.TrimLeft(s.text[s.pos:], blanks), ",")
+	if found {
+		s.pos = len(s.text) - len(strings.TrimLeft(rest, blanks))
 	}
-	if !s.take(',') {
-		return false
-	}
-	for s.take(' ') || s.take('\t') {
-	}
-	return true
+	return found
 }
 
 // name reads a key and the "=" after it. It returns "" if there is none.
@@ -159,5 +159,5 @@ func trimBlanks(line string) string {
 	if line != "" && line[0] > ' ' && line[len(line)-1] > ' ' {
 		return line
 	}
-	return strings.Trim(line, " \t")
+	return strings.Trim(line, blanks)
 }

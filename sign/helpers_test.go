@@ -55,8 +55,8 @@ func signedAt(signer *sign.Signer, created time.Time, r *http.Request) *http.Req
 	return must(r, signer.SignAt(r, created, rand.Text()))
 }
 
-func signedGet(signer *sign.Signer, target string) *http.Request {
-	return signedAt(signer, epoch, httptest.NewRequest("GET", target, nil))
+func signedGet(signer *sign.Signer) *http.Request {
+	return signedAt(signer, epoch, httptest.NewRequest("GET", "/", nil))
 }
 
 func post(body string) *http.Request {
@@ -95,13 +95,13 @@ func accepted(t *testing.T, verifier *sign.Verifier, r *http.Request) sign.Verif
 	return verified
 }
 
-func refused(t *testing.T, verifier *sign.Verifier, r *http.Request, code string) *sign.Error {
+func refused(t *testing.T, verifier *sign.Verifier, r *http.Request, code string) sign.Error {
 	t.Helper()
 	_, err := verifyWhole(verifier, r)
 	var refusal *sign.Error
 	require.ErrorAs(t, err, &refusal)
 	require.Equal(t, code, refusal.Code, refusal.Detail)
-	return refusal
+	return *refusal
 }
 
 // guarded refuses as the middleware does, and otherwise calls next or answers with the signer.

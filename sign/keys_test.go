@@ -34,10 +34,10 @@ func TestIssuedKeys(t *testing.T) {
 	replica, now := newVerifier(sign.Config{})
 	assert.Equal(t,
 		sign.Identity{Kind: sign.Issued, KeyID: key.ID, Signer: "1543265701927041024", Account: "issued:1543265701927041024", IssuedAt: epoch},
-		accepted(t, replica, signedGet(keySigner(key), "/")).Identity)
+		accepted(t, replica, signedGet(keySigner(key))).Identity)
 
 	other := must(issuer.IssueKey("1543265701927041024"))
-	refused(t, replica, signedGet(must(sign.NewSigner(key.ID, other.Secret)), "/"), sign.CodeInvalid)
+	refused(t, replica, signedGet(must(sign.NewSigner(key.ID, other.Secret))), sign.CodeInvalid)
 
 	*now = epoch.Add(time.Hour)
 	accepted(t, replica, signedAt(keySigner(key), *now, post("{}")))
@@ -47,7 +47,7 @@ func TestIssuedKeys(t *testing.T) {
 	accepted(t, replica, signedAt(keySigner(renewed), *now, post("{}")))
 
 	longest := strings.Repeat("é", 128)
-	assert.Equal(t, longest, accepted(t, issuer, signedGet(keySigner(must(issuer.IssueKey(longest))), "/")).Signer)
+	assert.Equal(t, longest, accepted(t, issuer, signedGet(keySigner(must(issuer.IssueKey(longest))))).Signer)
 	for _, subject := range []string{"", longest + "x"} {
 		_, err := issuer.IssueKey(subject)
 		assert.ErrorContains(t, err, "subject")
@@ -65,7 +65,7 @@ func TestReleasedKeysAndURLsStillOpen(t *testing.T) {
 	assert.JSONEq(t, string(fixture.Key), string(must(json.Marshal(key))))
 
 	verifier, _ := newVerifier(sign.Config{Key: []byte(fixture.Master)})
-	assert.Equal(t, fixture.Subject, accepted(t, verifier, signedGet(keySigner(key), "/")).Signer)
+	assert.Equal(t, fixture.Subject, accepted(t, verifier, signedGet(keySigner(key))).Signer)
 	assert.Equal(t, fixture.Subject, accepted(t, verifier, httptest.NewRequest("GET", fixture.URL, nil)).Signer)
 }
 
@@ -85,14 +85,14 @@ func TestRotation(t *testing.T) {
 	after, _ := newVerifier(sign.Config{})
 	oldKey, oldURL := keySigner(must(before.IssueKey("ada"))), must(before.SignURL("/a", "ada", time.Hour))
 	for range 2 { // the second time from the table of recent keys
-		assert.True(t, accepted(t, during, signedGet(clientSigner(otherKey, "web"), "/")).ReadKey)
-		assert.False(t, accepted(t, during, signedGet(web, "/")).ReadKey)
-		assert.True(t, accepted(t, during, signedGet(oldKey, "/")).ReadKey)
+		assert.True(t, accepted(t, during, signedGet(clientSigner(otherKey, "web"))).ReadKey)
+		assert.False(t, accepted(t, during, signedGet(web)).ReadKey)
+		assert.True(t, accepted(t, during, signedGet(oldKey)).ReadKey)
 		assert.True(t, accepted(t, during, httptest.NewRequest("GET", oldURL, nil)).ReadKey)
 	}
-	accepted(t, after, signedGet(keySigner(must(during.IssueKey("ada"))), "/"))
-	refused(t, after, signedGet(clientSigner(otherKey, "web"), "/"), sign.CodeInvalid)
-	refused(t, after, signedGet(oldKey, "/"), sign.CodeKeyUnknown)
+	accepted(t, after, signedGet(keySigner(must(during.IssueKey("ada")))))
+	refused(t, after, signedGet(clientSigner(otherKey, "web")), sign.CodeInvalid)
+	refused(t, after, signedGet(oldKey), sign.CodeKeyUnknown)
 	refused(t, after, httptest.NewRequest("GET", oldURL, nil), sign.CodeURLInvalid)
 }
 
@@ -103,23 +103,23 @@ func TestRevocation(t *testing.T) {
 		asked++
 		return revoked[who.KeyID], failure
 	}})
-	refused(t, verifier, signedGet(clientSigner(otherKey, "web"), "/"), sign.CodeInvalid)
+	refused(t, verifier, signedGet(clientSigner(otherKey, "web")), sign.CodeInvalid)
 	assert.Zero(t, asked, "a forgery costs no lookup")
 
 	stolen, kept := must(verifier.IssueKey("ada")), must(verifier.IssueKey("ada"))
 	link := must(verifier.SignURL("/a", "ada", time.Hour))
 	for _, request := range []func() *http.Request{
-		func() *http.Request { return signedGet(web, "/") },
-		func() *http.Request { return signedGet(keySigner(stolen), "/") },
+		func() *http.Request { return signedGet(web) },
+		func() *http.Request { return signedGet(keySigner(stolen)) },
 		func() *http.Request { return httptest.NewRequest("GET", link, nil) },
 	} {
 		revoked[accepted(t, verifier, request()).KeyID] = true
 		refused(t, verifier, request(), sign.CodeKeyRevoked)
 	}
-	accepted(t, verifier, signedGet(keySigner(kept), "/"))
+	accepted(t, verifier, signedGet(keySigner(kept)))
 
 	failure = assert.AnError
-	assert.Equal(t, http.StatusServiceUnavailable, refused(t, verifier, signedGet(keySigner(kept), "/"), sign.CodeKeyLookupFailed).Status)
+	assert.Equal(t, http.StatusServiceUnavailable, refused(t, verifier, signedGet(keySigner(kept)), sign.CodeKeyLookupFailed).Status)
 }
 
 var partnerKeys = map[string]crypto.Signer{
@@ -144,18 +144,18 @@ func TestPartners(t *testing.T) {
 		signer := must(sign.NewPartnerSigner(name, partnerKeys[name]))
 		assert.Equal(t, "partner:"+name, accepted(t, verifier, signedAt(signer, epoch, post("{}"))).Account)
 
-		r := signedGet(signer, "/")
+		r := signedGet(signer)
 		r.Method = "DELETE"
 		refused(t, verifier, r, sign.CodeInvalid)
-		refused(t, verifier, signedGet(clientSigner(masterKey, name), "/"), sign.CodeAlgorithm)
+		refused(t, verifier, signedGet(clientSigner(masterKey, name)), sign.CodeAlgorithm)
 	}
-	accepted(t, verifier, signedGet(web, "/"))
-	refused(t, verifier, signedGet(clientSigner(masterKey, "down"), "/"), sign.CodeKeyLookupFailed)
-	refused(t, verifier, signedGet(clientSigner(masterKey, "p384"), "/"), sign.CodeKeyLookupFailed)
+	accepted(t, verifier, signedGet(web))
+	refused(t, verifier, signedGet(clientSigner(masterKey, "down")), sign.CodeKeyLookupFailed)
+	refused(t, verifier, signedGet(clientSigner(masterKey, "p384")), sign.CodeKeyLookupFailed)
 	_, err := sign.NewPartnerSigner("p384", partnerKeys["p384"])
 	assert.ErrorContains(t, err, "P-256")
 
-	r := signedGet(must(sign.NewPartnerSigner("globex", partnerKeys["globex"])), "/")
+	r := signedGet(must(sign.NewPartnerSigner("globex", partnerKeys["globex"])))
 	der := must(partnerKeys["globex"].Sign(rand.Reader, masterKey, crypto.SHA256))
 	r.Header.Set("Signature", "sig1=:"+base64.StdEncoding.EncodeToString(der)+":")
 	assert.Contains(t, refused(t, verifier, r, sign.CodeAlgorithm).Detail, "DER")

@@ -103,7 +103,7 @@ func TestTampering(t *testing.T) {
 		"path":         {func(r *http.Request) { r.RequestURI = "/orders/?a=1" }, sign.CodeInvalid},
 		"query":        {func(r *http.Request) { r.RequestURI = "/orders?a=2" }, sign.CodeInvalid},
 		"type":         {func(r *http.Request) { r.Header.Add("Content-Type", "text/xml") }, sign.CodeInvalid},
-		"type dropped": {func(r *http.Request) { r.Header.Del("Content-Type") }, sign.CodeInvalid},
+		"type dropped": {func(r *http.Request) { r.Header.Del("Content-Type") }, sign.CodeHeaderMissing},
 		"body":         {body(`{"n":2}`), sign.CodeDigestMismatch},
 		"body dropped": {body(""), sign.CodeDigestMismatch},
 		"body and digest": {func(r *http.Request) {
@@ -137,7 +137,7 @@ func TestRefusalsNameTheCause(t *testing.T) {
 		{"Signature-Input", `"@query"`, `"@path"`, sign.CodeMalformed, "twice"},
 		{"Signature-Input", `"@query"`, `"@query" "@target-uri"`, sign.CodeMalformed, "@target-uri"},
 		{"Signature-Input", `"@query"`, `"@query" "Accept"`, sign.CodeMalformed, "lower-case"},
-		{"Signature-Input", `"@query"`, `"@query" "accept"`, sign.CodeInvalid, "did not arrive"},
+		{"Signature-Input", `"@query"`, `"@query" "accept"`, sign.CodeHeaderMissing, "did not arrive"},
 		{"Signature-Input", `"@query"`, `"@query";req`, sign.CodeMalformed, "no parameters"},
 		{"Signature-Input", ` "content-type"`, "", sign.CodeIncomplete, "content-type"},
 		{"Signature-Input", ` "content-digest"`, "", sign.CodeIncomplete, "content-digest"},
@@ -168,11 +168,11 @@ func TestRefusalsNameTheCause(t *testing.T) {
 
 func TestTheExpectedSignatureIsNeverRevealed(t *testing.T) {
 	verifier, _ := newVerifier(sign.Config{})
-	good := signedGet(web, "/")
+	good := signedGet(web)
 	bad := good.Clone(t.Context())
-	bad.Header.Set("Signature", signedGet(web, "/").Header.Get("Signature"))
+	bad.Header.Set("Signature", signedGet(web).Header.Get("Signature"))
 	refusal := refused(t, verifier, bad, sign.CodeInvalid)
-	assert.NotContains(t, fmt.Sprintf("%v %+v", refusal, *refusal), good.Header.Get("Signature")[6:20])
+	assert.NotContains(t, fmt.Sprintf("%v %+v", &refusal, refusal), good.Header.Get("Signature")[6:20])
 }
 
 func TestBodiesOfUnknownLength(t *testing.T) {
@@ -228,7 +228,7 @@ func TestWindow(t *testing.T) {
 
 func TestReplays(t *testing.T) {
 	verifier, now := newVerifier(sign.Config{})
-	r := signedGet(web, "/")
+	r := signedGet(web)
 	var wins atomic.Int32
 	var group sync.WaitGroup
 	for range 20 {
@@ -275,9 +275,9 @@ func (f failingNonces) Claim(context.Context, store.Nonce) error { return f.err 
 func TestStoreFailuresAre503(t *testing.T) {
 	for cause, code := range map[error]string{store.ErrFull: sign.CodeStoreFull, assert.AnError: sign.CodeStoreUnavailable} {
 		verifier, _ := newVerifier(sign.Config{Nonces: failingNonces{cause}})
-		refusal := refused(t, verifier, signedGet(web, "/"), code)
+		refusal := refused(t, verifier, signedGet(web), code)
 		assert.Equal(t, http.StatusServiceUnavailable, refusal.Status)
-		assert.ErrorIs(t, refusal, cause)
+		assert.ErrorIs(t, &refusal, cause)
 		assert.NotContains(t, refusal.Detail, cause.Error())
 	}
 }
