@@ -1,0 +1,89 @@
+package main
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gin-gonic/gin"
+
+	"github.com/opaqueid/opaqueid"
+	"github.com/opaqueid/opaqueid/idgen"
+	"github.com/opaqueid/opaqueid/store"
+)
+
+type app struct {
+	db      *sql.DB
+	guard   *opaqueid.Guard
+	numbers *idgen.OrderNumbers
+}
+
+// newApp opens the service whose state is in dir. Options come on top of its own.
+func newApp(ctx context.Context, dir string, options ...opaqueid.Option) (*app, error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, err
+	}
+	key, err := masterKey(dir)
+	if err != nil {
+		return nil, err
+	}
+	marks := store.NewDir(filepath.Join(dir, "marks"))
+
+	guard, err := opaqueid.New(key, append([]opaqueid.Option{
+		// A kind for each table, so that user 1 and product 1 get different opaque IDs.
+		opaqueid.Resource("usr", "user", "users"),
+		opaqueid.Resource("prd", "product", "products"),
+		opaqueid.Resource("ord", "order", "orders"),
+		// The paging cursor is an order's ID, which its name does not say.
+		opaqueid.Kind("ord", "cursor", "next_cursor"),
+
+		// These two stores cover one host and one process. Replicas need shared ones, such as Redis.
+		opaqueid.Store(marks),
+		opaqueid.Nonces(store.NewMemoryNonces(store.MemoryConfig{})),
+	}, options...)...)
+	if err != nil {
+		return nil, err
+	}
+	numbers, err := idgen.NewOrderNumbers(idgen.OrderNumbersConfig{Store: marks, Key: key, Prefix: "ORD", Zone: time.UTC})
+	if err != nil {
+		return nil, err
+	}
+	db, err := openDatabase(ctx, filepath.Join(dir, "shop.db"))
+	if err != nil {
+		return nil, err
+	}
+
+	a := &app{db: db, guard: guard, numbers: numbers}
+	// A store that cannot be used should show now, not at the first order.
+	if err := errors.Join(guard.Ready(ctx), numbers.Ready(ctx)); err != nil {
+		a.close()
+		return nil, fmt.Errorf("%w\nTo start afresh, delete %s", err, dir)
+	}
+	return a, nil
+}
+
+func (a *app) routes() *gin.Engine {
+	router := gin.New()
+	router.Use(gin.Logger(), gin.Recovery())
+	router.Use(a.guard.Handler())
+	router.NoRoute(notFound)
+
+	api := router.Group("/", a.requireUser)
+	api.GET("/me", a.getMe)
+	api.GET("/products", a.listProducts)
+	api.GET("/products/:id", a.getProduct)
+	api.POST("/orders", a.createOrder)
+	api.GET("/orders", a.listOrders)
+	api.GET("/orders/:id", a.getOrder)
+	return router
+}
+
+func (a *app) close() {
+	a.guard.Close()
+	a.numbers.Close()
+	a.db.Close()
+}
