@@ -1,0 +1,196 @@
+// The cases that run both in Node.js and in a browser, against the server in server_test.go.
+import { createClient } from "../src/index.js";
+
+export function equal(got, want) {
+  if (JSON.stringify(got) !== JSON.stringify(want)) throw new Error(`got ${JSON.stringify(got)}, want ${JSON.stringify(want)}`);
+}
+
+export async function rejects(work, pattern) {
+  const error = await (async () => work())().then(() => "no error", String);
+  if (!pattern.test(error)) throw new Error(`got ${error}, want ${pattern}`);
+}
+
+async function echo(pending) {
+  const response = await pending;
+  if (!response.ok) throw new Error(`${response.status} ${await response.text()}`);
+  return response.json();
+}
+
+const code = async (pending) => (await pending).headers.get("x-refusal-code");
+
+export const json = (value) => ({ method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(value) });
+
+/** Returns a key for ada that was issued age seconds ago and lasts an hour. */
+export const login = (baseURL, age = 0) => echo(fetch(`${baseURL}/open/login?age=${age}`, { method: "POST" }));
+
+export function cases(baseURL, foreignURL) {
+  async function loggedIn({ age, ...options } = {}) {
+    const sent = [];
+    const record = (url, init) => (sent.push(new URL(url).pathname), fetch(url, init));
+    const api = createClient({ baseURL, persist: false, fetch: record, ...options });
+    await api.setKey(await login(baseURL, age));
+    return { api, sent };
+  }
+
+  return {
+    async "signs the URL as it is sent"() {
+      const { api } = await loggedIn();
+      for (const target of ["", "?", "?q=a+b", "?q=a%20b", "?z=1&a=2&a=1", "/a%2Fb|c^[1]", "/é x/../y z?q=it's é|{}#top"]) {
+        equal((await echo(api.fetch("/echo/x" + target))).signer, "ada");
+      }
+      equal((await echo(api.fetch(new URL("/echo/", baseURL), { method: "delete" }))).method, "DELETE");
+    },
+
+    async "signs every kind of body"() {
+      const { api } = await loggedIn();
+      const big = "x".repeat(3_000_000);
+      for (const [body, want] of [
+        ["héllo", "héllo"],
+        ["", ""],
+        [undefined, ""],
+        [new TextEncoder().encode("[bytes]").subarray(1, 6), "bytes"],
+        [new Blob([big], { type: "text/csv" }), big],
+        [new URLSearchParams({ q: "a b" }), "q=a+b"],
+        [new Blob(["stream"]).stream(), "stream"],
+      ]) {
+        equal((await echo(api.fetch("/echo/", { method: "PUT", body, duplex: "half" }))).body, want);
+      }
+      equal((await echo(api.fetch(new Request(baseURL + "/echo/", json({ n: 1 }))))).body, '{"n":1}');
+      const latin1 = { method: "POST", body: "a", headers: { "Content-Type": 'text/plain; name="é"' } };
+      equal((await echo(api.fetch("/echo/", latin1))).body, "a");
+
+      const form = new FormData();
+      form.set("note", "two\nlines");
+      form.set("file", new Blob(["contents"]), "é.txt");
+      const { body } = await echo(api.fetch("/echo/", { method: "POST", body: form }));
+      equal([body.includes("two\r\nlines"), body.includes("contents")], [true, true]);
+    },
+
+    async "a replay and tampering are refused, and the refusal can be read"() {
+      const { api } = await loggedIn();
+      const request = await api.sign("/echo/", json({ n: 1 }));
+      await echo(fetch(request.clone()));
+      const replay = await fetch(request);
+      const problem = await replay.json();
+      equal([problem.code, problem.trace_id], ["signature_replayed", replay.headers.get("x-request-id")]);
+      equal(await code(fetch(await api.sign("/echo/", json({ n: 1 })), { body: '{"n":2}' })), "digest_mismatch");
+    },
+
+    async "goes unsigned without a key"() {
+      const { api } = await loggedIn();
+      await api.clearKey();
+      equal([await api.hasKey(), await code(api.fetch("/echo/"))], [false, "signature_required"]);
+      await rejects(() => api.sign("/echo/"), /setKey/);
+    },
+
+    async "corrects its clock once"() {
+      const realNow = Date.now;
+      for (const minutes of [60, -55]) {
+        const { api, sent } = await loggedIn();
+        Date.now = () => realNow() + minutes * 60_000;
+        try {
+          await Promise.all([echo(api.fetch("/echo/", json(1))), echo(api.fetch("/echo/", json(2)))]);
+          const afterCorrection = sent.length;
+          await echo(api.fetch("/echo/"));
+          equal([afterCorrection <= 4, sent.length - afterCorrection], [true, 1]);
+        } finally {
+          Date.now = realNow;
+        }
+      }
+    },
+
+    async "sends again only what is safe to repeat"() {
+      for (const [method, refusal, want] of [
+        ["GET", "signature_replayed", 2],
+        ["GET", "signature_predates_store", 2],
+        ["GET", "signature_invalid", 1],
+        ["POST", "signature_replayed", 1],
+        ["POST", "signature_predates_store", 1],
+      ]) {
+        const { api, sent } = await loggedIn();
+        equal([await code(api.fetch("/open/refuse/" + refusal, { method })), sent.length], [refusal, want]);
+      }
+    },
+
+    async "signs a redirect afresh"() {
+      const { api } = await loggedIn();
+      const redirect = (status, to) => `/redirect/${status}?to=${encodeURIComponent(to)}`;
+      const response = await api.fetch(redirect(302, redirect(301, "/echo/end")));
+      equal([response.redirected, response.url, (await echo(response)).signer], [true, baseURL + "/echo/end", "ada"]);
+      for (const [status, method, body] of [[302, "GET", ""], [303, "GET", ""], [307, "POST", "1"], [308, "POST", "1"]]) {
+        equal(await echo(api.fetch(redirect(status, "/echo/"), json(1))), { signer: "ada", method, body });
+      }
+      equal((await api.fetch(redirect(302, "/echo/"), { redirect: "manual" })).ok, false);
+      await rejects(() => api.fetch(redirect(302, "/echo/"), { redirect: "error" }), /TypeError/);
+    },
+
+    async "never signs for another origin"() {
+      const { api, sent } = await loggedIn();
+      equal(await code(api.fetch(foreignURL + "/echo/")), "signature_required");
+      await rejects(() => api.sign(foreignURL + "/echo/"), /only for/);
+
+      sent.length = 0;
+      const response = await api.fetch(`/redirect/307?to=${foreignURL}/echo/`);
+      // A browser passes the old headers on by itself. They are of no use there.
+      const want = globalThis.location ? ["signature_invalid", 1] : ["signature_required", 2];
+      equal([await code(response), sent.length], want);
+    },
+
+    async "renews an old key in the background"() {
+      const { api, sent } = await loggedIn({ age: 2000, renew: "/renew" });
+      const keyid = async () => /keyid="(.*?)"/.exec((await api.sign("/")).headers.get("signature-input"))[1];
+      const old = await keyid();
+      await Promise.all([1, 2, 3].map(() => echo(api.fetch("/echo/"))));
+      while ((await keyid()) === old) await new Promise((resolve) => setTimeout(resolve, 5));
+      equal((await echo(api.fetch("/echo/"))).signer, "ada");
+      equal(sent.filter((path) => path === "/renew").length, 1);
+    },
+
+    async "renews an expired key and tries again"() {
+      let calls = 0;
+      const { api } = await loggedIn({ age: 4000, renew: () => (calls++, login(baseURL)) });
+      await Promise.all([1, 2, 3].map((n) => echo(api.fetch("/echo/", json(n)))));
+      equal(calls, 1);
+    },
+
+    async "gives the refusal when renewal fails"() {
+      const { api } = await loggedIn({ age: 4000, renew: "/renew" });
+      equal((await (await api.fetch("/echo/")).json()).code, "key_expired");
+    },
+
+    async "a logout during renewal stands"() {
+      for (const persist of [false, true]) {
+        const { api } = await loggedIn({ age: 4000, persist, renew: () => api.clearKey().then(() => login(baseURL)) });
+        equal([(await api.fetch("/echo/")).status, await api.hasKey()], [401, false]);
+      }
+    },
+
+    async "can be aborted, and can replace the global fetch"() {
+      const original = globalThis.fetch;
+      const api = createClient({ baseURL, key: await login(baseURL) });
+      globalThis.fetch = api.fetch;
+      try {
+        await echo(fetch("/echo/"));
+        await rejects(() => fetch("/echo/", { signal: AbortSignal.abort() }), /AbortError/);
+      } finally {
+        globalThis.fetch = original;
+      }
+    },
+
+    async "signed URLs survive fetch"() {
+      const { api } = await loggedIn();
+      for (const url of ["/echo/é x|^[1]?q=it's \"é\" <|>{}`", baseURL + "/echo/a/../b%2Fc?"]) {
+        const link = await echo(api.fetch("/link?" + new URLSearchParams({ url })));
+        equal((await echo(fetch(new URL(link, baseURL)))).signer, "ada");
+      }
+    },
+
+    async "names what is wrong with its input"() {
+      const { api } = await loggedIn();
+      await rejects(() => createClient({ baseURL: "localhost:8080" }), /baseURL/);
+      await rejects(() => api.setKey(undefined), /keyid/);
+      await rejects(() => api.setKey({ keyid: 'a"b', secret: "00".repeat(64) }), /keyid/);
+      await rejects(() => createClient({ baseURL, key: { keyid: "web" } }).fetch("/echo/"), /hexadecimal/);
+    },
+  };
+}
