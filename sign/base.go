@@ -47,7 +47,8 @@ func targetOf(r *http.Request) target {
 		uri = r.URL.RequestURI()
 	}
 	if uri[0] != '/' {
-		if _, rest, absolute := strings.Cut(uri, "://"); absolute {
+		// A "://" further on is data: net/http routes "x:/a?://h/b" to /a.
+		if scheme, rest, _ := strings.Cut(uri, "://"); rest != "" && !strings.ContainsAny(scheme, ":/?") {
 			uri = rest[strings.IndexAny(rest+"/", "/?"):]
 		}
 	}

@@ -1,7 +1,10 @@
 package sign
 
 import (
+	"cmp"
+	"net/http"
 	"net/http/httptest"
+	"net/url"
 	"slices"
 	"strings"
 	"testing"
@@ -105,6 +108,28 @@ func FuzzSignatureAndDigest(f *testing.F) {
 			member, _ := dictionary.Get(map[int]string{32: "sha-256", 64: "sha-512"}[digest.size])
 			require.Equal(t, member.(httpsfv.Item).Value, digest.sum[:digest.size])
 		}
+	})
+}
+
+// FuzzTarget checks that the path and query under the signature are those that net/http routes by.
+func FuzzTarget(f *testing.F) {
+	for _, uri := range []string{"/a%2Fb?c=://d/e", "http://u@h:1?a=/b", "x:/a?://h/b", "x:a://h/b", "//h/a", "http:///a#b", "*"} {
+		f.Add(uri)
+	}
+	f.Fuzz(func(t *testing.T, uri string) {
+		routed, err := url.ParseRequestURI(uri)
+		if err != nil {
+			return
+		}
+		signed := targetOf(&http.Request{RequestURI: uri, URL: routed})
+		if signed.path[0] != '/' {
+			return // no client signs such a path
+		}
+		path, err := url.PathUnescape(signed.path)
+		require.NoError(t, err)
+		require.Empty(t, routed.Opaque)
+		require.Equal(t, cmp.Or(routed.Path, "/"), path)
+		require.Equal(t, routed.RawQuery, signed.query)
 	})
 }
 

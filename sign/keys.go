@@ -4,6 +4,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"log/slog"
 	"strings"
 	"time"
 
@@ -51,6 +52,11 @@ type Key struct {
 	Issued int64 `json:"issued"`
 	// Expires is the last second in which the key is accepted.
 	Expires int64 `json:"expires"`
+}
+
+// LogValue keeps the secret out of structured logs.
+func (k Key) LogValue() slog.Value {
+	return slog.GroupValue(slog.String("keyid", k.ID), slog.Int64("expires", k.Expires))
 }
 
 // A Secret is an HMAC key. It is hexadecimal in JSON, and package fmt does not print it.

@@ -10,6 +10,7 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
+	"log/slog"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -30,6 +31,9 @@ func TestIssuedKeys(t *testing.T) {
 	key := must(issuer.IssueKey("1543265701927041024"))
 	assert.NotContains(t, string(must(base64.RawURLEncoding.DecodeString(strings.TrimPrefix(key.ID, "issued.")))), "15432657")
 	assert.Contains(t, fmt.Sprintf("%+v", key), "Secret:[secret]")
+	var logged strings.Builder
+	slog.New(slog.NewJSONHandler(&logged, nil)).Info("login", "key", key)
+	assert.NotContains(t, logged.String(), "secret")
 
 	replica, now := newVerifier(sign.Config{})
 	assert.Equal(t,

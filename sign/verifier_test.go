@@ -102,6 +102,7 @@ func TestTampering(t *testing.T) {
 		"host":         {func(r *http.Request) { r.Host = "example.com:8080" }, sign.CodeInvalid},
 		"path":         {func(r *http.Request) { r.RequestURI = "/orders/?a=1" }, sign.CodeInvalid},
 		"query":        {func(r *http.Request) { r.RequestURI = "/orders?a=2" }, sign.CodeInvalid},
+		"odd target":   {func(r *http.Request) { r.RequestURI = "x:/admin?://example.com/orders?a=1" }, sign.CodeInvalid},
 		"type":         {func(r *http.Request) { r.Header.Add("Content-Type", "text/xml") }, sign.CodeInvalid},
 		"type dropped": {func(r *http.Request) { r.Header.Del("Content-Type") }, sign.CodeHeaderMissing},
 		"body":         {body(`{"n":2}`), sign.CodeDigestMismatch},
