@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"unicode"
 
 	"github.com/opaqueid/opaqueid/codec"
 )
@@ -31,6 +32,9 @@ type Set struct {
 	// A symbol is a class or, from classes up, a name that some rule holds.
 	names     *suffixTrie
 	nameClass []class
+	// endings has, by a name's last byte, a bit for each byte before it with which the name may matter.
+	// Those are taken modulo 32, which joins a letter's two cases.
+	endings [256]uint32
 
 	// States and routes are built when first needed. Their number is bounded by the rules and the
 	// router's patterns, whatever requests say.
@@ -218,5 +222,13 @@ func (s *Set) indexNames() {
 	s.names = newSuffixTrie(names)
 	for _, name := range names {
 		s.nameClass = append(s.nameClass, classify([]byte(name)))
+	}
+	for _, name := range slices.Concat(names, idSuffixes) {
+		before, last := ^uint32(0), name[len(name)-1]
+		if len(name) > 1 {
+			before = 1 << (name[len(name)-2] % 32)
+		}
+		s.endings[last] |= before
+		s.endings[byte(unicode.ToUpper(rune(last)))] |= before
 	}
 }

@@ -10,11 +10,12 @@ import (
 type State struct {
 	Field
 
-	scope *scope
-	names *suffixTrie
-	live  []progress
-	next  []atomic.Pointer[State] // by symbol
-	entry *State
+	scope   *scope
+	names   *suffixTrie
+	endings *[256]uint32
+	live    []progress
+	next    []atomic.Pointer[State] // by symbol
+	entry   *State
 }
 
 // A scope holds what is true at every depth of a place on a route.
@@ -42,6 +43,15 @@ func (s *State) Member(name []byte) *State {
 	next := s.step(symbol)
 	s.scope.set.mu.Unlock()
 	return next
+}
+
+// Ordinary is a shortcut for Member, small enough to be inlined. It returns the state of any name that ends
+// in these two bytes if no rule can apply to such a name, and otherwise nil.
+func (s *State) Ordinary(beforeLast, last byte) *State {
+	if s.endings[last]>>(beforeLast%32)&1 != 0 {
+		return nil
+	}
+	return s.next[0].Load()
 }
 
 func (s *State) symbol(name []byte) int {
@@ -105,7 +115,7 @@ func (sc *scope) intern(f Field, live []progress) *State {
 		return s
 	}
 	s := &State{
-		Field: f, scope: sc, names: set.names, live: live,
+		Field: f, scope: sc, names: set.names, endings: &set.endings, live: live,
 		next: make([]atomic.Pointer[State], int(classes)+len(set.nameClass)),
 	}
 	set.states[key] = s

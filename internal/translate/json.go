@@ -1,6 +1,7 @@
 package translate
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/opaqueid/opaqueid/rules"
@@ -12,10 +13,11 @@ import (
 // Coming in, the syntax is checked. Going out, it is not: whatever can be read is translated and the rest
 // passes, which also serves JSONP and a SecureJSON prefix.
 type JSON struct {
-	t      *Translator
-	strict bool
-	root   *rules.State
-	outer  *JSON // the JSON that this one is within, by way of a URL
+	t        *Translator
+	strict   bool
+	maxDepth int // -1 for none
+	root     *rules.State
+	outer    *JSON // the JSON that this one is within, by way of a URL
 
 	expect expectation
 	value  *rules.State // of the next value
@@ -34,7 +36,7 @@ type JSON struct {
 
 type expectation uint8
 
-// The order matters: the scanner tests ranges.
+// The order matters: the scanner tests ranges, and each "or end" follows what it adds to.
 const (
 	wantValue expectation = iota
 	wantValueOrEnd
@@ -58,6 +60,11 @@ type frame struct {
 
 func (f *frame) isObject() bool { return f.afterComma == wantName }
 
+// mayClose reports whether the bracket may end the container here.
+func (f *frame) mayClose(bracket byte, expect expectation) bool {
+	return f.isObject() == (bracket == '}') && (expect == wantComma || expect == f.afterComma+1)
+}
+
 // Start readies the rewriter for a body that t translates.
 func (j *JSON) Start(t *Translator, root *rules.State) {
 	t.at(rules.Body, "")
@@ -67,7 +74,7 @@ func (j *JSON) Start(t *Translator, root *rules.State) {
 func (j *JSON) start(t *Translator, root *rules.State, strict bool) {
 	j.t, j.strict, j.root, j.outer = t, strict, root, t.json
 	j.expect, j.value, j.stack = wantValue, root, j.stack[:0]
-	j.held, j.offset = j.held[:0], 0
+	j.held, j.offset, j.maxDepth = j.held[:0], 0, cmp.Or(t.MaxDepth, -1)
 }
 
 // Rewrite appends the translation of a whole body.

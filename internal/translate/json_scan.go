@@ -2,171 +2,134 @@ package translate
 
 import (
 	"bytes"
-	"encoding/binary"
 	"fmt"
-	"math/bits"
+	"slices"
+
+	"github.com/opaqueid/opaqueid/rules"
 )
 
-// scan reads tokens until src ends, and returns how much of it was whole tokens. This is the hot path: the
-// commonest tokens are handled in line, and all else in methods.
-func (j *JSON) scan(final bool) (int, *Fault) {
-	src, i := j.src, 0
-	var fault *Fault
+// scan reads tokens until src ends, and returns how much of it was whole tokens.
+func (j *JSON) scan(final bool) (i int, fault *Fault) {
 	switch j.expect {
 	case inString:
 		if i, fault = j.passString(0, final); fault != nil || j.expect == inString {
 			return i, fault
 		}
-		i = j.endValue(src, i)
+		j.endValue()
 	case inJunk:
 		i = j.skipJunk(0)
 	}
-	observed := j.t.Observer != nil
-
-	for i < len(src) {
-		switch c := src[i]; c {
-		case ' ', '\n', '\t', '\r':
-			for i++; i+8 <= len(src); i += 8 {
-				if notSpaces := binary.LittleEndian.Uint64(src[i:]) ^ ' '*eachByte; notSpaces != 0 {
-					i += bits.TrailingZeros64(notSpaces) / 8
-					break
-				}
-			}
-			continue
-
-		case '"':
-			end := plainEnd(src, i+1, highBits)
-			simple := end < len(src) && src[end] == '"' && !observed
-			if simple && j.expect >= wantName {
-				if top := &j.stack[len(j.stack)-1]; top.state.Keys == nil {
-					top.nameAt, top.nameEnd, top.saved = i+1, end, false
-					j.value, j.expect = top.state.Member(src[i+1:end]), wantColon
-					if i = end + 1; i < len(src) && src[i] == ':' {
-						i, j.expect = i+1, wantValue
-					}
-					continue
-				}
-			}
-			if simple && j.expect <= wantValueOrEnd && j.value.Kind == nil && j.value.Links == nil {
-				if j.mentions && end-i > leastMentionedDigits {
-					if fault = j.encodeMentions(i+1, end); fault != nil {
-						return i, fault
-					}
-				}
-				i = end + 1
-				break
-			}
-			next, fault := j.anyString(i, end, final)
-			if fault != nil || next == i || j.expect == inString {
-				return next, fault
-			}
-			if i = next; j.expect == wantColon {
-				continue
-			}
-
-		case '-', '0', '1', '2', '3', '4', '5', '6', '7', '8', '9':
-			end := digitsEnd(src, i+1)
-			valid := c > '0' || end == i+1 && c == '0'
-			if !valid || end < len(src) && inNumber[src[end]] {
-				end = numberEnd(src, end)
-				valid = isNumber(src[i:end])
-			}
-			if end == len(src) && !final {
-				return i, nil
-			}
-			if j.strict && (!valid || j.expect > wantValueOrEnd) {
-				return i, j.syntaxFault(i)
-			}
-			if j.value.Kind != nil || observed {
-				if fault = j.number(i, end); fault != nil {
-					return i, fault
-				}
-			}
-			i = end
-
-		case '{', '[':
-			if j.strict && j.expect > wantValueOrEnd {
-				return i, j.syntaxFault(i)
-			}
-			if limit := j.t.MaxDepth; limit > 0 && len(j.stack) == limit {
-				return i, j.t.fault(TooDeep, fmt.Sprintf("The JSON is nested more than %d levels deep.", limit))
-			}
-			j.push(c == '{')
-			i++
-			continue
-
-		case '}', ']':
-			depth := len(j.stack)
-			if j.strict && (depth == 0 || j.stack[depth-1].isObject() != (c == '}') ||
-				j.expect != wantComma && j.expect != wantNameOrEnd && j.expect != wantValueOrEnd) {
-				return i, j.syntaxFault(i)
-			}
-			j.stack = j.stack[:max(depth-1, 0)]
-			i++
-
-		case ':':
-			if j.strict && j.expect != wantColon {
-				return i, j.syntaxFault(i)
-			}
-			i, j.expect = i+1, wantValue
-			continue
-
-		case ',':
-			if j.strict && j.expect != wantComma {
-				return i, j.syntaxFault(i)
-			}
-			if len(j.stack) == 0 {
-				i++
-			}
-
-		default:
-			size, whole := literalSize(src[i:])
-			switch {
-			case size > 0 && !whole && !final:
-				return i, nil
-			case j.strict && (!whole || j.expect > wantValueOrEnd):
-				return i, j.syntaxFault(i)
-			case whole:
-				i += size
-			case len(j.stack) == 0:
-				i = j.skipJunk(i)
-				continue
-			default:
-				i++
-				continue
+	for {
+		if j.t.Observer == nil {
+			if i, fault = j.sprint(i); fault != nil {
+				return i, fault
 			}
 		}
-		i = j.endValue(src, i)
+		if i == len(j.src) {
+			return i, nil
+		}
+		next, fault := j.step(i, final)
+		if fault != nil || next == i || j.expect == inString {
+			return next, fault
+		}
+		i = next
 	}
-	return i, nil
 }
 
-// endValue steps out of a value that ends before src[i], and over the comma that usually follows.
-func (j *JSON) endValue(src []byte, i int) int {
-	if len(j.stack) == 0 {
-		j.expect, j.value = wantValue, j.root
-		return i
+// step reads any one token, and judges its syntax. It returns i itself if the token must be held.
+func (j *JSON) step(i int, final bool) (int, *Fault) {
+	src, depth := j.src, len(j.stack)
+	next, valid := i+1, j.expect <= wantValueOrEnd
+	switch c := src[i]; c {
+	case ' ', '\n', '\t', '\r':
+		return next, nil
+
+	case '"':
+		next, fault := j.anyString(i, final)
+		if fault == nil && next != i && j.expect == wantValue {
+			j.endValue()
+		}
+		return next, fault
+
+	case '-', '0', '1', '2', '3', '4', '5', '6', '7', '8', '9':
+		if next = numberEnd(src, i); next == len(src) && !final {
+			return i, nil
+		}
+		if j.strict && (!valid || !isNumber(src[i:next])) {
+			return i, j.syntaxFault(i)
+		}
+		var fault *Fault
+		if j.value.Kind != nil || j.t.Observer != nil {
+			fault = j.number(i, next, &j.value.Field)
+		}
+		j.endValue()
+		return next, fault
+
+	case '{', '[':
+		if j.strict && !valid {
+			return i, j.syntaxFault(i)
+		}
+		if depth == j.maxDepth {
+			return i, j.t.fault(TooDeep, fmt.Sprintf("The JSON is nested more than %d levels deep.", depth))
+		}
+		j.stack = slices.Grow(j.stack, 1)
+		_, j.expect = j.push(c, j.value)
+		return next, nil
+
+	case '}', ']':
+		if j.strict && (depth == 0 || !j.stack[depth-1].mayClose(c, j.expect)) {
+			return i, j.syntaxFault(i)
+		}
+		j.stack = j.stack[:max(depth-1, 0)]
+		j.endValue()
+		return next, nil
+
+	case ':':
+		if j.strict && j.expect != wantColon {
+			return i, j.syntaxFault(i)
+		}
+		j.expect = wantValue
+		return next, nil
+
+	case ',':
+		if j.strict && j.expect != wantComma {
+			return i, j.syntaxFault(i)
+		}
+		if j.endValue(); depth > 0 {
+			j.expect = j.stack[depth-1].afterComma
+		}
+		return next, nil
 	}
-	top := &j.stack[len(j.stack)-1]
-	j.expect, j.value = wantComma, top.state
-	if i < len(src) && src[i] == ',' {
-		j.expect = top.afterComma
-		i++
+
+	switch size := wholeLiteralSize(src[i:]); {
+	case size == 0 && !final && startsLiteral(src[i:]):
+		return i, nil
+	case j.strict && (size == 0 || !valid):
+		return i, j.syntaxFault(i)
+	case size > 0:
+		j.endValue()
+		return i + size, nil
+	case depth == 0:
+		return j.skipJunk(i), nil
 	}
-	return i
+	return next, nil
 }
 
-func (j *JSON) push(object bool) {
-	if depth := len(j.stack); depth < cap(j.stack) {
-		j.stack = j.stack[:depth+1] // the old frame's buffer serves again
-	} else {
-		j.stack = append(j.stack, frame{})
+func (j *JSON) endValue() {
+	if j.expect, j.value = wantValue, j.root; len(j.stack) > 0 {
+		j.expect, j.value = wantComma, j.stack[len(j.stack)-1].state
 	}
+}
+
+// push opens a container, for which the stack has room. The old frame's buffer serves again.
+func (j *JSON) push(bracket byte, state *rules.State) (*frame, expectation) {
+	j.stack = j.stack[:len(j.stack)+1]
 	f := &j.stack[len(j.stack)-1]
-	f.state, f.saved, f.nameAt, f.nameEnd = j.value, false, 0, 0
-	if j.expect, f.afterComma = wantValueOrEnd, wantValue; object {
-		j.expect, f.afterComma = wantNameOrEnd, wantName
+	f.state, f.saved, f.nameAt, f.nameEnd, f.afterComma = state, false, 0, 0, wantValue
+	if bracket == '{' {
+		f.afterComma = wantName
 	}
+	return f, f.afterComma + 1 // or the end
 }
 
 // skipJunk finds the next container. Quotes mean nothing on the way, since a prefix need not pair them.

@@ -11,21 +11,25 @@ import (
 
 // Eight bytes are tested at a time, as one word.
 const (
+	wordSize = 8
 	eachByte = 0x0101010101010101
 	highBits = 0x80 * eachByte
 )
 
+// specialBytes sets the high bit of the word's first quote, backslash or control character, and of none before.
+func specialBytes(word uint64) uint64 {
+	low, slash := word^2*eachByte, word^'\\'*eachByte // ^2 moves the quote next to the control characters
+	return ((low-0x21*eachByte)&^low | (slash-eachByte)&^slash) & highBits
+}
+
 // plainEnd returns the index of the first quote, backslash or control character from i on, or len(b).
-// If stopAt is highBits, a byte outside ASCII stops it too.
-func plainEnd(b []byte, i int, stopAt uint64) int {
-	for ; i+8 <= len(b); i += 8 {
-		word := binary.LittleEndian.Uint64(b[i:])
-		low, slash := word^2*eachByte, word^'\\'*eachByte // ^2 moves the quote next to the control characters
-		if stops := ((low-0x21*eachByte)&^low|(slash-eachByte)&^slash)&highBits | word&stopAt; stops != 0 {
+func plainEnd(b []byte, i int) int {
+	for ; i+wordSize <= len(b); i += wordSize {
+		if stops := specialBytes(binary.LittleEndian.Uint64(b[i:])); stops != 0 {
 			return i + bits.TrailingZeros64(stops)/8
 		}
 	}
-	for i < len(b) && b[i]^2 >= 0x21 && b[i] != '\\' && b[i]&byte(stopAt) == 0 {
+	for i < len(b) && specialBytes(uint64(b[i]))&0x80 == 0 {
 		i++
 	}
 	return i
@@ -55,7 +59,7 @@ func specialSize(b []byte) (size int, valid bool) {
 // stringEnd returns the index of the closing quote or, if b has none, the index at which to go on later.
 func stringEnd(b []byte, i int) (end int, closed, valid bool) {
 	for valid = true; ; {
-		if i = plainEnd(b, i, 0); i == len(b) || b[i] == '"' {
+		if i = plainEnd(b, i); i == len(b) || b[i] == '"' {
 			return i, i < len(b), valid
 		}
 		size, ok := specialSize(b[i:])
@@ -127,7 +131,17 @@ var inNumber = [256]bool{
 	'-': true, '+': true, '.': true, 'e': true, 'E': true,
 }
 
+// nonDigits sets a bit in the word's first byte that is no digit, and in none before.
+func nonDigits(word uint64) uint64 {
+	return ((word - '0'*eachByte) | (word + (0x7f-'9')*eachByte) | word) & highBits
+}
+
 func digitsEnd(b []byte, i int) int {
+	for ; i+wordSize <= len(b); i += wordSize {
+		if stops := nonDigits(binary.LittleEndian.Uint64(b[i:])); stops != 0 {
+			return i + bits.TrailingZeros64(stops)/8
+		}
+	}
 	for i < len(b) && isDigit(b[i]) {
 		i++
 	}
@@ -167,18 +181,18 @@ func isNumber(b []byte) bool {
 	return i == len(b)
 }
 
-// literalSize measures the true, false or null that b starts with, or ends within; 0 if there is none.
-func literalSize(b []byte) (size int, whole bool) {
+// wholeLiteralSize measures the true, false or null that b starts with; 0 if there is none.
+func wholeLiteralSize(b []byte) int {
 	switch {
 	case len(b) >= 4 && (string(b[:4]) == "null" || string(b[:4]) == "true"):
-		return 4, true
+		return 4
 	case len(b) >= 5 && string(b[:5]) == "false":
-		return 5, true
+		return 5
 	}
-	for _, literal := range [...]string{"null", "true", "false"} {
-		if strings.HasPrefix(literal, view(b)) {
-			return len(b), false
-		}
-	}
-	return 0, false
+	return 0
+}
+
+// startsLiteral reports whether b ends within a true, false or null.
+func startsLiteral(b []byte) bool {
+	return strings.HasPrefix("null", view(b)) || strings.HasPrefix("true", view(b)) || strings.HasPrefix("false", view(b))
 }

@@ -13,8 +13,8 @@ const maxEncodedText = 64 << 10
 func (j *JSON) tooLongForID(size int) bool { return size > maxEncodedText && j.t.Direction == Out }
 
 // number translates the number at src[from:to].
-func (j *JSON) number(from, to int) (fault *Fault) {
-	t, f, text := j.t, &j.value.Field, view(j.src[from:to])
+func (j *JSON) number(from, to int, f *rules.Field) (fault *Fault) {
+	t, text := j.t, view(j.src[from:to])
 	switch {
 	case f.Kind == nil:
 		if !f.Ignored {
@@ -37,9 +37,9 @@ func (j *JSON) number(from, to int) (fault *Fault) {
 	return fault
 }
 
-// anyString handles the name or value whose quote is at src[start], and whose plain ASCII runs up to plain.
+// anyString handles the name or value whose quote is at src[start].
 // It returns where to go on: start itself if the string must be held for the next chunk.
-func (j *JSON) anyString(start, plain int, final bool) (int, *Fault) {
+func (j *JSON) anyString(start int, final bool) (int, *Fault) {
 	isName := j.wantsName()
 	if j.strict && (j.expect == wantColon || j.expect == wantComma) {
 		return start, j.syntaxFault(start)
@@ -48,7 +48,7 @@ func (j *JSON) anyString(start, plain int, final bool) (int, *Fault) {
 		return j.passString(start+1, final)
 	}
 
-	end, closed, valid := stringEnd(j.src, plain)
+	end, closed, valid := stringEnd(j.src, start+1)
 	switch {
 	case j.strict && !valid:
 		return j.passString(start+1, final) // which finds the place of the fault
@@ -59,7 +59,7 @@ func (j *JSON) anyString(start, plain int, final bool) (int, *Fault) {
 	case !closed:
 		return start, nil
 	}
-	if changed, fault := j.stringValue(start+1, end, end == plain); changed || fault != nil {
+	if changed, fault := j.stringValue(start+1, end, bytes.IndexByte(j.src[start:end], '\\') < 0, &j.value.Field); changed || fault != nil {
 		j.expect = wantValue
 		return end + 1, fault
 	}
@@ -71,8 +71,8 @@ func (j *JSON) passString(i int, final bool) (int, *Fault) {
 	src := j.src
 	j.expect = inString
 	for {
-		end := plainEnd(src, i, 0)
-		if j.mentions {
+		end := plainEnd(src, i)
+		if j.mentions && !j.value.Ignored {
 			whole := end
 			if end == len(src) && !final {
 				// Digits at the end may go on. Holding one more than an ID has is enough to tell.
@@ -105,7 +105,7 @@ func (j *JSON) passString(i int, final bool) (int, *Fault) {
 // encodeMentions encodes, in text without escapes, each run of digits that is a large ID of this exchange.
 func (j *JSON) encodeMentions(from, to int) (fault *Fault) {
 	src := j.src[:to]
-	for i := from + leastMentionedDigits - 1; i < to && !j.value.Ignored; i += leastMentionedDigits {
+	for i := from + leastMentionedDigits - 1; i < to; i += leastMentionedDigits {
 		if !isDigit(src[i]) {
 			continue
 		}
@@ -149,8 +149,8 @@ func (j *JSON) name(from, to int) (fault *Fault) {
 }
 
 // stringValue translates the string at src[from:to]. If simple, it has no escapes.
-func (j *JSON) stringValue(from, to int, simple bool) (changed bool, fault *Fault) {
-	t, f, text := j.t, &j.value.Field, view(j.src[from:to])
+func (j *JSON) stringValue(from, to int, simple bool, f *rules.Field) (changed bool, fault *Fault) {
+	t, text := j.t, view(j.src[from:to])
 	if !simple {
 		text = j.unescaped(from, to)
 	}

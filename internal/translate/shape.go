@@ -1,6 +1,7 @@
 package translate
 
 import (
+	"encoding/binary"
 	"math"
 	"strconv"
 	"strings"
@@ -26,6 +27,16 @@ func ParseID(text string) (int64, bool) {
 		return 0, false
 	}
 	var n uint64
+	for ; len(text) >= wordSize; text = text[wordSize:] {
+		word := binary.LittleEndian.Uint64(viewBytes(text))
+		if nonDigits(word) != 0 {
+			return 0, false
+		}
+		// Neighbours join to pairs, pairs to fours, and the fours to one number.
+		word = (word & (0x0f * eachByte)) * (10<<8 + 1) >> 8
+		word = (word & 0x00ff00ff00ff00ff) * (100<<16 + 1) >> 16
+		n = n*1e8 + (word&0x0000ffff0000ffff)*(10000<<32+1)>>32
+	}
 	for _, c := range []byte(text) {
 		if !isDigit(c) {
 			return 0, false
