@@ -41,6 +41,10 @@ func newApp(ctx context.Context, dir string, options ...opaqueid.Option) (*app, 
 		// The paging cursor is an order's ID, which its name does not say.
 		opaqueid.Kind("ord", "cursor", "next_cursor"),
 
+		// Everything else must be signed.
+		opaqueid.Unsigned("POST /login"),
+		opaqueid.Bypass("/", "/page/*", "/client/*"),
+
 		// These two stores cover one host and one process. Replicas need shared ones, such as Redis.
 		opaqueid.Store(marks),
 		opaqueid.Nonces(store.NewMemoryNonces(store.MemoryConfig{})),
@@ -72,7 +76,11 @@ func (a *app) routes() *gin.Engine {
 	router.Use(a.guard.Handler())
 	router.NoRoute(notFound)
 
+	servePage(router)
+	router.POST("/login", a.login)
+
 	api := router.Group("/", a.requireUser)
+	mountXray(api) // leaks internal IDs on purpose, for the page: leave it out of anything real
 	api.GET("/me", a.getMe)
 	api.GET("/products", a.listProducts)
 	api.GET("/products/:id", a.getProduct)

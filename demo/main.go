@@ -2,7 +2,7 @@
 //
 //	go run ./demo
 //
-// app.go has all of the opaqueid set-up, and orders.go the handlers.
+// app.go has the opaqueid set-up, users.go the login, and orders.go the main handlers. xray.go is not for copying.
 package main
 
 import (
@@ -16,6 +16,7 @@ import (
 	"os"
 	"os/signal"
 	"path/filepath"
+	"strings"
 	"syscall"
 	"time"
 
@@ -76,6 +77,9 @@ func inDemo(name string) string {
 	if _, err := os.Stat("demo/scripts"); err == nil {
 		return "./" + filepath.ToSlash(filepath.Join("demo", name))
 	}
+	if strings.HasPrefix(name, "../") {
+		return name
+	}
 	return "./" + name
 }
 
@@ -84,11 +88,11 @@ func printWelcome(dir, url string) {
 	if dir != inDemo(".data") {
 		scripts = fmt.Sprintf("DEMO_DATA=%q %s", dir, scripts)
 	}
-	fmt.Printf(`The demo is at %[1]s, with its data in %[2]s. Ctrl-C stops it.
+	fmt.Printf(`The demo is running, with its data in %[2]s. Ctrl-C stops it.
 
-In another terminal, in this directory:
+Open %[1]s in a browser. Or, in another terminal in this directory:
 
-  # Place an order, then see five bad requests refused
+  # Place an order, then see bad requests refused
   %[3]s/tour.sh
 
   # Send one signed request, and one unsigned
@@ -98,5 +102,5 @@ In another terminal, in this directory:
   # Sign with the opaqueid command
   go run %[4]s curl --client alice --secret-file %[5]q %[1]s/orders
 
-`, url, dir, scripts, "./"+filepath.ToSlash(filepath.Clean(inDemo("../cmd/opaqueid"))), filepath.Join(dir, "alice.secret"))
+`, url, dir, scripts, inDemo("../cmd/opaqueid"), filepath.Join(dir, "alice.secret"))
 }

@@ -5,6 +5,11 @@ CREATE TABLE IF NOT EXISTS users (
     name TEXT NOT NULL UNIQUE
 );
 
+CREATE TABLE IF NOT EXISTS passwords (
+    user_id INTEGER PRIMARY KEY REFERENCES users,
+    bcrypt  TEXT NOT NULL
+);
+
 CREATE TABLE IF NOT EXISTS products (
     id          INTEGER PRIMARY KEY,
     name        TEXT NOT NULL,
@@ -23,4 +28,7 @@ CREATE TABLE IF NOT EXISTS orders (
 CREATE INDEX IF NOT EXISTS orders_by_user ON orders (user_id, id);
 
 INSERT OR IGNORE INTO users VALUES (1, 'alice'), (2, 'bob');
+INSERT OR IGNORE INTO passwords VALUES -- both are "demo"
+    (1, '$2a$10$hSr8osVrqGIj6xPFW4yF6erqkb.p12En2WwgnOHLfswZQKAv4XBCW'),
+    (2, '$2a$10$4DXkkb9C0TGw1kQjsY9X8uZMDJnO.E1vaUY4gv3jACzPAuLxFy41W');
 INSERT OR IGNORE INTO products VALUES (1, 'Coffee beans', 1450), (2, 'Hand grinder', 4900), (3, 'Paper filters', 600);

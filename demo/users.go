@@ -4,8 +4,10 @@ import (
 	"database/sql"
 	"errors"
 	"net/http"
+	"strings"
 
 	"github.com/gin-gonic/gin"
+	"golang.org/x/crypto/bcrypt"
 
 	"github.com/opaqueid/opaqueid"
 )
@@ -13,6 +15,36 @@ import (
 type user struct {
 	ID   int64  `json:"id"`
 	Name string `json:"name"`
+}
+
+// login trades a password for a signing key that lasts an hour. A browser cannot keep a lasting secret.
+func (a *app) login(c *gin.Context) {
+	var in struct {
+		Name     string `json:"name"`
+		Password string `json:"password"`
+	}
+	if c.ShouldBindJSON(&in) != nil {
+		invalid(c, "Send JSON with a name and a password.")
+		return
+	}
+	name := strings.ToLower(strings.TrimSpace(in.Name))
+	var hash []byte
+	row := a.db.QueryRowContext(c.Request.Context(), `SELECT bcrypt FROM passwords JOIN users ON id = user_id WHERE name = ?`, name)
+	if err := row.Scan(&hash); err != nil && !errors.Is(err, sql.ErrNoRows) {
+		fail(c, err)
+		return
+	}
+	if bcrypt.CompareHashAndPassword(hash, []byte(in.Password)) != nil {
+		refuse(c, http.StatusForbidden, "wrong_login", `The name or password is wrong. Try alice or bob, with the password "demo".`)
+		return
+	}
+	key, err := a.guard.IssueKey(name)
+	if err != nil {
+		fail(c, err)
+		return
+	}
+	c.Header("Cache-Control", "no-store")
+	c.JSON(http.StatusOK, key)
 }
 
 // requireUser finds the user who signed the request. Here a client's name is always that of its user.
