@@ -13,7 +13,7 @@ import (
 func IDs(fields ...string) Option { return fieldRules(rules.IDs, "", fields) }
 
 // Ignore names fields that do not hold IDs. They are left alone both ways, with all that is below them.
-// Ignore whatever clients store and read back, such as "metadata", lest they have integers encoded for them.
+// Ignore whatever clients store and read back, such as "metadata": the IDs in it are their own.
 func Ignore(fields ...string) Option { return fieldRules(rules.Ignore, "", fields) }
 
 // Quoted names ID fields that the handler binds from a JSON string, "7", and not from a number: those of type
