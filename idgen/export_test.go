@@ -1,4 +1,13 @@
 package idgen
 
-// SetRandom replaces the generator's source of chance, so that a simulation follows from its seed.
-func (s *Snowflake) SetRandom(random func() uint64) { s.random = random }
+import "sync"
+
+// SetRandom replaces the generator's source of chance with a seeded one, which need not be safe for concurrent use.
+func (s *Snowflake) SetRandom(random func() uint64) {
+	var mu sync.Mutex
+	s.random = func() uint64 {
+		mu.Lock()
+		defer mu.Unlock()
+		return random()
+	}
+}

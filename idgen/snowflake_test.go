@@ -92,6 +92,40 @@ func TestGeneratorsInOneProcessAreDisjoint(t *testing.T) {
 	assert.Equal(t, 8*50_000, len(slices.Compact(all)))
 }
 
+func TestCallersRaceWithChangesOfWorker(t *testing.T) {
+	inWorld(t, func(w *world) {
+		calls := 0
+		w.marks.setFaults(func() fault {
+			calls++
+			return fault{repeated: calls%4 == 0} // spoils a renewal, so that the generator changes number
+		})
+		layout := idgen.DefaultLayout()
+		layout.SequenceBits = 4
+		s := w.snowflake(idgen.SnowflakeConfig{Layout: layout, MaxGrant: 20 * time.Millisecond})
+		minted := make([][]int64, 8)
+		var callers sync.WaitGroup
+		for i := range minted {
+			callers.Go(func() {
+				for len(minted[i]) < 3000 {
+					if id, err := s.NewID(w.Context()); err == nil {
+						minted[i] = append(minted[i], id)
+					} else if !assert.ErrorContains(w, err, "keep running out") {
+						return
+					}
+				}
+			})
+		}
+		callers.Wait()
+		for _, ids := range minted {
+			require.True(w, slices.IsSorted(ids), "each caller's IDs rise")
+		}
+		all := slices.Concat(minted...)
+		slices.Sort(all)
+		assert.Equal(w, 8*3000, len(slices.Compact(all)))
+		assert.Greater(w, s.Stats().Moves, uint64(10))
+	})
+}
+
 func TestIdenticalContainersTakeDifferentNumbers(t *testing.T) {
 	inWorld(t, func(w *world) {
 		config := idgen.SnowflakeConfig{
