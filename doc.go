@@ -10,5 +10,7 @@
 // ids. Options add rules for other fields, and [Resource] and [Kind] give each table a kind of its own.
 // Options name routes and fields in the syntax of package [github.com/opaqueid/opaqueid/rules].
 //
+// Handlers find internal IDs in c.Param, the query, the forms and the body. URL.Path stays as it was sent.
+//
 // An opaque ID is not a permission. Handlers must still check that the caller may see what it names.
 package opaqueid

@@ -9,6 +9,7 @@ import (
 	"text/tabwriter"
 
 	"github.com/opaqueid/opaqueid/internal/translate"
+	"github.com/opaqueid/opaqueid/rules"
 )
 
 // An entry is a row with its place.
@@ -30,6 +31,11 @@ func (e entry) routeName() string { return cmp.Or(e.route, "(no route)") }
 
 // A report is the text in the making.
 type report struct {
+	rules *rules.Set
+	words []string // of routes, sorted
+	// needsKinds is true if the default kind will not do for a newly found ID.
+	needsKinds bool
+
 	translated, refused, suspect, overlap, uninspected, unmatched []string
 
 	options map[string]bool // true if it is safe to take without thought
@@ -44,8 +50,9 @@ func (r *report) suggest(sure bool, format string, args ...any) {
 func (l *Log) String() string {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	r := report{options: map[string]bool{}}
+	r := report{rules: l.rules, words: slices.Sorted(maps.Keys(l.words)), options: map[string]bool{}}
 	entries := l.entries()
+	r.addOverlap(entries)
 	for _, e := range entries {
 		if e.ids > 0 {
 			r.translated = append(r.translated, fmt.Sprintf("%s\t%s_\t%d", e.columns(), e.kind, e.ids))
@@ -53,7 +60,6 @@ func (l *Log) String() string {
 		r.addSuspect(e)
 		r.addNotes(e)
 	}
-	r.addOverlap(entries, l.words)
 	for i, source := range l.rules.Sources() {
 		if !l.matched[i] {
 			r.unmatched = append(r.unmatched, source)
@@ -97,7 +103,9 @@ func (r *report) addNotes(e entry) {
 		case refused:
 			r.refused = append(r.refused, fmt.Sprintf("%s\t%s\t%s\t%d", e.routeName(), cmp.Or(e.field, "-"), n.text, count))
 			// A raw ID is what an old client sends, and no reason to stop protecting the field.
-			if n.allow != "" && n.text != string(translate.RawID) {
+			if n.text == string(translate.InvalidID) && e.ids > 0 {
+				r.suggest(false, "opaqueid.Literals(%q, %q)", strings.TrimSpace(e.route+" "+e.nameable()), "WORD")
+			} else if n.allow != "" && n.text != string(translate.RawID) {
 				r.suggest(false, "%s", n.allow)
 			}
 		case uninspected:

@@ -13,7 +13,8 @@ var (
 	likelyID = regexp.MustCompile(`(?i)^(\$|data|result|since|after|before|cursor|parent|owner|author|creator|assignee|` +
 		`user|members?|.+(ed_?by|ed_?to|_key|_ref))$`)
 	likelyNumber = regexp.MustCompile(`(?i)(count|total|qty|quantity|amount|price|cents|size|length|limit|offset|pages?|` +
-		`status|code|version|year|month|day|index|position|rank|rating|stock|level|time|timestamp|nanos?|_at|_ns|_ms|edat)$`)
+		`status|code|version|year|month|day|index|position|rank|rating|stock|level|views|likes|votes|score|weight|width|height|` +
+		`time|timestamp|nanos?|_at|_ns|_ms|edat)$`)
 	envelope = regexp.MustCompile(`^(\$|data|result|results|list|rows|records)$`)
 )
 
@@ -27,22 +28,29 @@ func lastName(field string) (rest, name string) {
 	return "", field
 }
 
+func (e entry) nameable() string { return rules.Nameable(strings.TrimSuffix(e.field, asKey)) }
+
+func (e entry) name() string {
+	_, name := lastName(e.nameable())
+	return name
+}
+
 // selector is the rule to suggest for the entry: a telling name in a body holds everywhere, in requests as in
 // responses; anything else only on its route.
 func (e entry) selector() string {
-	field := rules.Nameable(strings.TrimSuffix(e.field, asKey))
-	if _, name := lastName(field); strings.HasPrefix(e.field, "$") && !envelope.MatchString(name) {
+	if name := e.name(); strings.HasPrefix(e.field, "$") && !envelope.MatchString(name) {
 		return name
 	}
-	return strings.TrimSpace(e.route + " " + field)
+	return strings.TrimSpace(e.route + " " + e.nameable())
 }
 
 func (r *report) addSuspect(e entry) {
-	if e.integers == 0 {
+	// A field with both IDs and other integers is a map from IDs to counts.
+	if e.integers == 0 || e.ids > 0 && e.huge+e.telling == 0 {
 		return
 	}
 	isKey := strings.HasSuffix(e.field, asKey)
-	_, name := lastName(rules.Nameable(strings.TrimSuffix(e.field, asKey)))
+	name := e.name()
 	number := !isKey && likelyNumber.MatchString(name)
 
 	var reasons []string
@@ -67,15 +75,31 @@ func (r *report) addSuspect(e entry) {
 	}
 	r.suspect = append(r.suspect, fmt.Sprintf("%s\tof %d: %s", e.columns(), e.integers, strings.Join(reasons, "; ")))
 
-	sure = sure && !number
-	switch kind := e.equalKind; {
-	case isKey && kind == "":
-		r.suggest(sure, "opaqueid.Keys(%q, %q)", rules.DefaultKind, e.selector())
+	r.suggestRule(e, isKey, sure && !number)
+}
+
+func (r *report) suggestRule(e entry, isKey, sure bool) {
+	kind, known := e.equalKind, e.equalKind != "" && e.equalKind != rules.DefaultKind
+	if !known {
+		if kind = rules.DefaultKind; r.needsKinds && e.huge < e.integers {
+			kind = r.guessKind(e)
+		}
+	}
+	// A wrong kind would refuse good IDs, and raw traffic cannot show that it is wrong.
+	guessed := !known && kind != rules.DefaultKind
+	switch {
 	case isKey:
-		r.suggest(sure, "opaqueid.Keys(%q, %q)", kind, e.selector())
-	case kind == "" || kind == rules.DefaultKind:
-		r.suggest(sure, "opaqueid.IDs(%q)", e.selector())
-	default:
+		r.suggest(sure && !guessed, "opaqueid.Keys(%q, %q)", kind, e.selector())
+	case known:
 		r.suggest(sure, "opaqueid.Kind(%q, %q)", kind, e.selector())
+	case !guessed:
+		r.suggest(sure, "opaqueid.IDs(%q)", e.selector())
+	case sure && strings.HasPrefix(e.field, rules.Path.Root()) && r.options[resourceOption(kind, r.routeWord(kind))]:
+		// The Resource covers it.
+	default:
+		r.suggest(false, "opaqueid.Kind(%q, %q)", kind, e.selector())
+		if sure {
+			r.suggest(true, "opaqueid.IDs(%q)", e.selector())
+		}
 	}
 }
