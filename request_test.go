@@ -183,6 +183,20 @@ func TestGzipRequestsAreInspected(t *testing.T) {
 	requireRefusal(t, a.do(send("gzip, gzip", "x")), 415, "unsupported_encoding")
 }
 
+func TestAPartlyMatchedRouteLeavesNoRawParameter(t *testing.T) {
+	a := echoApp(t)
+	a.GET("/orders/:id/items", echo)
+	a.NoRoute(echo)
+	assert.Equal(t, "||", a.get("/orders/7/nothing").Body.String())
+}
+
+func TestABareValueIsReadWholeWhereTheRootIsAnID(t *testing.T) {
+	a := newSignedApp(t, nil, opaqueid.IDs("$"))
+	a.POST("/x", echo)
+	r := newRequest("POST /x", "text/plain", "0"+strings.Repeat(" ", 2<<20)+"7")
+	requireRefusal(t, a.do(signed(t, key, r)), 400, "raw_id")
+}
+
 func TestQuotedBinds(t *testing.T) {
 	a := newApp(t, opaqueid.Quoted("*"))
 	a.POST("/x", func(c *gin.Context) {

@@ -6,6 +6,7 @@ import (
 	"io"
 	"net/http"
 	"strconv"
+	"strings"
 
 	"github.com/gin-gonic/gin"
 
@@ -55,7 +56,9 @@ func (p *pass) takeBody() *body {
 }
 
 func (p *pass) newBody(source io.Reader, length int64) *body {
+	anyValue := p.route.Body.Kind != nil // even a bare number is an ID here
 	return &body{
+		sniffed: anyValue, jsonLike: anyValue,
 		label: labelOf(p.c.Request.Header), length: length, source: source,
 		spool: p.newSpool(p.Limits.Body + 1), limits: &p.Limits,
 	}
@@ -109,6 +112,10 @@ func (b *body) startsLikeJSON() bool {
 	}
 	const enough = int64(len("null "))
 	b.sniffed = true
+	// A client that streams may wait for an answer to its first byte, so more is awaited only where it matters.
+	if b.fill(1); b.spool.size == 0 || strings.IndexByte("\xef \t\r\nn{[", b.spool.head[0]) < 0 {
+		return false
+	}
 	b.fill(int64(len(bom)) + enough)
 	rest := bytes.TrimPrefix(b.spool.head, bom)
 	for {

@@ -3,7 +3,10 @@ package middleware
 import (
 	"maps"
 	"net/url"
+	"reflect"
 	"strings"
+
+	"github.com/gin-gonic/gin"
 
 	"github.com/opaqueid/opaqueid/internal/translate"
 	"github.com/opaqueid/opaqueid/rules"
@@ -37,15 +40,15 @@ func (p *pass) refusalOf(f *translate.Fault) *refusal {
 
 // decodePath rewrites the parameters. The URL's own path stays as it was sent.
 func (p *pass) decodePath() *translate.Fault {
-	params := p.c.Params
-	for i := range p.route.Segments {
-		segment := &p.route.Segments[i]
-		if len(params) == 0 || params[0].Key != segment.Param {
-			continue
+	if p.route.Name == "" {
+		p.c.Params = nil // what Gin has left of a route that matched only in part
+	}
+	for i := range p.c.Params {
+		param := &p.c.Params[i]
+		segment := p.route.Segment(param.Key)
+		if segment == nil {
+			continue // earlier middleware has added it
 		}
-		param := &params[0]
-		params = params[1:]
-
 		value, start := strings.TrimSuffix(param.Value, segment.After), 0
 		if segment.CatchAll && strings.HasPrefix(value, "/") {
 			start = 1
@@ -75,10 +78,19 @@ func (p *pass) decodeQuery() *translate.Fault {
 	u.RawQuery, r.URL = decoded, &u
 
 	// Gin may have parsed the query for earlier middleware. It has no way to forget, but lends out its slices.
-	for name, values := range u.Query() {
-		copy(p.c.QueryArray(name), values)
+	if mayHaveParsedQuery(p.c) {
+		for name, values := range u.Query() {
+			copy(p.c.QueryArray(name), values)
+		}
 	}
 	return nil
+}
+
+var queryCache, hasQueryCache = reflect.TypeFor[gin.Context]().FieldByName("queryCache")
+
+// mayHaveParsedQuery spares most requests two more readings of the query.
+func mayHaveParsedQuery(c *gin.Context) bool {
+	return !hasQueryCache || !reflect.ValueOf(c).Elem().FieldByIndex(queryCache.Index).IsZero()
 }
 
 // decodeParsedForms rewrites what earlier middleware has parsed, in place, since Gin shares those maps.

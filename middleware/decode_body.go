@@ -45,7 +45,7 @@ func (p *pass) decodeBody(mode Mode) *refusal {
 		return p.unsupported("unsupported_encoding", "This Content-Encoding is not accepted. Send the body plain or in gzip.")
 	}
 
-	if b.label == labelJSON || b.startsLikeJSON() || p.route.Body.Kind != nil {
+	if b.label == labelJSON || b.startsLikeJSON() {
 		if isJSON, refusal := p.decodeJSON(b, mode); isJSON || refusal != nil {
 			return refusal
 		}

@@ -33,6 +33,7 @@ func (p *pass) decodeMultipart(b *body) *refusal {
 		return refusal
 	}
 	out := p.newSpool(uploadMemory)
+	out.head = make([]byte, 0, min(b.spool.size, uploadMemory))
 	if err := copyParts(out, multipart.NewReader(b.spool.reader(), boundary), boundary, changed); out.err != nil {
 		return spoolFailed(out.err)
 	} else if err != nil {
@@ -56,7 +57,7 @@ func (p *pass) decodeParts(parts *multipart.Reader) (map[int]formField, *refusal
 	var content bytes.Buffer
 	for i, room := 0, p.Limits.Body; room >= 0; i++ {
 		part, err := parts.NextPart()
-		if err == io.EOF { //nolint:errorlint // a wrapped EOF means that the form is cut short
+		if err == io.EOF { // a wrapped EOF means that the form is cut short
 			return changed, nil
 		} else if err != nil {
 			return nil, malformedMultipart(err)
@@ -87,15 +88,15 @@ func (p *pass) decodeParts(parts *multipart.Reader) (map[int]formField, *refusal
 	return nil, tooLarge(p.Limits.Body)
 }
 
-func copyParts(out io.Writer, parts *multipart.Reader, boundary string, changed map[int]formField) error {
+func copyParts(out *spool, parts *multipart.Reader, boundary string, changed map[int]formField) error {
 	form := multipart.NewWriter(out)
 	if err := form.SetBoundary(boundary); err != nil {
 		return err
 	}
-	buffer := make([]byte, 32<<10)
+	buffer := make([]byte, min(cap(out.head), piece))
 	for i := 0; ; i++ {
 		part, err := parts.NextPart()
-		if errors.Is(err, io.EOF) {
+		if err == io.EOF {
 			return form.Close()
 		} else if err != nil {
 			return err

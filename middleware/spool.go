@@ -12,11 +12,12 @@ const uploadMemory = 1 << 20
 
 // A spool holds bytes that can be read any number of times: the first in memory, the rest in a file.
 type spool struct {
-	memory int64 // the most bytes in head
-	head   []byte
-	file   *os.File
-	size   int64
-	err    error // of the disk
+	memory  int64 // the most bytes in head
+	head    []byte
+	file    *os.File
+	removed bool
+	size    int64
+	err     error // of the disk
 }
 
 // newSpool returns a spool that lasts as long as the request.
@@ -35,7 +36,8 @@ func (s *spool) Write(p []byte) (int, error) {
 		if s.file, s.err = os.CreateTemp("", "opaqueid-"); s.err != nil {
 			return 0, s.err
 		}
-		_ = os.Remove(s.file.Name()) // where an open file can be removed, a crash leaves nothing behind
+		// Where an open file can be removed, a crash leaves nothing behind.
+		s.removed = os.Remove(s.file.Name()) == nil
 	}
 	var n int
 	n, s.err = s.file.Write(p)
@@ -65,8 +67,10 @@ func (s *spool) reader() io.Reader {
 }
 
 func (s *spool) close() {
-	if s.file != nil {
-		_ = s.file.Close()
+	if s.file == nil {
+		return
+	}
+	if _ = s.file.Close(); !s.removed {
 		_ = os.Remove(s.file.Name())
 	}
 }

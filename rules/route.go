@@ -42,6 +42,16 @@ type Segment struct {
 	State *State
 }
 
+// Segment returns the segment of the named parameter, or nil.
+func (r *Route) Segment(param string) *Segment {
+	for i := len(r.Segments) - 1; i >= 0 && param != ""; i-- {
+		if r.Segments[i].Param == param {
+			return &r.Segments[i]
+		}
+	}
+	return nil
+}
+
 // A NamedHeader is a header that a rule names.
 type NamedHeader struct {
 	// Name is in canonical form.

@@ -27,6 +27,9 @@ func (p Place) Root() string {
 
 // Escape spells a member name in the syntax of rules.
 func Escape(name string) string {
+	if !strings.ContainsFunc(name, func(r rune) bool { return r != '_' && r != '-' && !unicode.IsLetter(r) }) {
+		return name
+	}
 	var escaped strings.Builder
 	for i, r := range name {
 		if isReserved(r) || r == '.' || r == '\\' || unicode.IsSpace(r) || i == 0 && (r == '$' || r == '/') {

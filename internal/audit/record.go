@@ -24,6 +24,7 @@ type Record struct {
 	rows    table
 	sources []int
 	dropped int
+	field   []byte
 
 	ids        map[int64]string // to the kind
 	candidates []candidate
@@ -52,6 +53,15 @@ func (r *Record) row(field string, direction translate.Direction) *row {
 	return found
 }
 
+// rowAt returns the row of the value at hand, and makes a string of its field only the first time.
+func (r *Record) rowAt(t *translate.Translator) *row {
+	r.field = t.AppendField(r.field[:0])
+	if found := r.rows[rowKey{string(r.field), t.Direction}]; found != nil {
+		return found
+	}
+	return r.row(string(r.field), t.Direction)
+}
+
 // Member implements translate.Observer.
 func (r *Record) Member(t *translate.Translator, name string, s *rules.State) {
 	for _, source := range s.Sources {
@@ -69,7 +79,7 @@ const asKey = " (key)"
 
 // ID implements translate.Observer.
 func (r *Record) ID(t *translate.Translator, id int64, f *rules.Field) {
-	row := r.row(t.Field(), t.Direction)
+	row := r.rowAt(t)
 	row.ids++
 	row.kind, row.guessed, row.small = f.Kind.Prefix, !f.Declared, row.small || id < leastSnowflake
 	if len(r.ids) < mostValues && (f.Declared || r.ids[id] == "") {
@@ -82,7 +92,7 @@ var urlSyntax = regexp.MustCompile(`^(?:(?:https?:)?//[^/\s]+)?(/[^?#\s]*)(?:[?#
 // Other implements translate.Observer.
 func (r *Record) Other(t *translate.Translator, text string) {
 	if value, ok := translate.ParseID(strings.TrimSuffix(text, ".0")); ok {
-		r.integer(r.row(t.Field(), t.Direction), value)
+		r.integer(r.rowAt(t), value)
 		return
 	}
 	if len(text) > longestURL || !strings.Contains(text, "/") {
@@ -96,7 +106,7 @@ func (r *Record) Other(t *translate.Translator, text string) {
 	for i, segment := range segments {
 		digits, _, _ := strings.Cut(segment, ".")
 		if value, ok := translate.ParseID(digits); ok && len(r.candidates) < mostValues {
-			r.candidates = append(r.candidates, candidate{r.row(t.Field(), t.Direction), value, segments[i-1:]})
+			r.candidates = append(r.candidates, candidate{r.rowAt(t), value, segments[i-1:]})
 			return
 		}
 	}

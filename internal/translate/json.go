@@ -148,27 +148,18 @@ func (j *JSON) syntaxFault(at int) *Fault {
 	return j.t.fault(MalformedJSON, fmt.Sprintf("This is not valid JSON in UTF-8, from byte %d on.", j.offset+at+1))
 }
 
-func (j *JSON) saveNames() {
-	const mostNeeded = 2 * maxFieldLength
-	for i := len(j.stack) - 1; i >= 0 && !j.stack[i].saved; i-- {
-		f := &j.stack[i]
-		f.savedName, f.saved = append(f.savedName[:0], j.src[f.nameAt:min(f.nameEnd, f.nameAt+mostNeeded)]...), true
+// nameOf returns the start of a frame's current name: enough to tell whether it is too long to show.
+func (j *JSON) nameOf(f *frame) []byte {
+	const mostNeeded = len(`\u0000`) * (maxNameLength + 1)
+	if f.saved {
+		return f.savedName
 	}
+	return j.src[f.nameAt:min(f.nameEnd, f.nameAt+mostNeeded)]
 }
 
-// appendNames appends the member names that lead to the value at hand.
-func (j *JSON) appendNames(names []string) []string {
-	if j.outer != nil {
-		return j.outer.appendNames(names)
+func (j *JSON) saveNames() {
+	for i := len(j.stack) - 1; i >= 0 && !j.stack[i].saved; i-- {
+		f := &j.stack[i]
+		f.savedName, f.saved = append(f.savedName[:0], j.nameOf(f)...), true
 	}
-	for _, f := range j.stack[:min(len(j.stack), maxFieldLength)] {
-		name := f.savedName
-		if !f.saved {
-			name = j.src[f.nameAt:f.nameEnd]
-		}
-		if len(name) > 0 && f.state.Keys == nil {
-			names = append(names, string(appendUnescaped(nil, name[:min(len(name), 2*maxFieldLength)])))
-		}
-	}
-	return names
 }

@@ -3,6 +3,7 @@ package translate
 import (
 	"encoding/binary"
 	"math/bits"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf16"
@@ -194,5 +195,5 @@ func wholeLiteralSize(b []byte) int {
 
 // startsLiteral reports whether b ends within a true, false or null.
 func startsLiteral(b []byte) bool {
-	return strings.HasPrefix("null", view(b)) || strings.HasPrefix("true", view(b)) || strings.HasPrefix("false", view(b))
+	return slices.ContainsFunc([]string{"null", "true", "false"}, func(literal string) bool { return strings.HasPrefix(literal, view(b)) })
 }

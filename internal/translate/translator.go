@@ -3,7 +3,6 @@
 package translate
 
 import (
-	"strings"
 	"unsafe"
 
 	"github.com/opaqueid/opaqueid/rules"
@@ -69,48 +68,6 @@ func (t *Translator) Reset(keyring Keyring, direction Direction) {
 		scratch = nil
 	}
 	*t = Translator{Keyring: keyring, Direction: direction, scratch: scratch}
-}
-
-const maxFieldLength = 200
-
-// Field spells where the value at hand is, in the syntax of rules. A name that could be data is shown as "*".
-func (t *Translator) Field() string {
-	var names []string
-	for name := range segments(t.name) {
-		if !isDigits(name) {
-			names = append(names, name)
-		}
-	}
-	if t.json != nil {
-		names = t.json.appendNames(names)
-	}
-	field := []byte(t.place.Root())
-	for _, name := range names {
-		if len(field) > maxFieldLength {
-			return string(field) + "..."
-		}
-		if len(field) > 0 && field[len(field)-1] != ':' {
-			field = append(field, '.')
-		}
-		if isData(name) {
-			field = append(field, '*')
-		} else {
-			field = append(field, rules.Escape(name)...)
-		}
-	}
-	return string(field)
-}
-
-// isData reports whether a member name looks more like a map's key than like a field.
-func isData(name string) bool {
-	digits := 0
-	for _, c := range []byte(name) {
-		if isDigit(c) {
-			digits++
-		}
-	}
-	return name == "" || isDigit(name[0]) || digits > 3 || len(name) > 64 ||
-		strings.ContainsFunc(name, func(r rune) bool { return r <= ' ' || r == '@' || r == '/' })
 }
 
 func (t *Translator) at(place rules.Place, name string) {
