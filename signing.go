@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"reflect"
 	"slices"
 	"time"
 
@@ -37,15 +38,15 @@ func Nonces(nonces store.Nonces) Option {
 }
 
 // Signing sets the rest of how signatures are checked: the window, the public address behind a proxy, partners'
-// public keys and revocation. Key and Nonces, where left empty, keep what other options give.
+// public keys and revocation. A field that is left empty keeps what an earlier option gave.
 func Signing(config sign.Config) Option {
 	return func(s *settings) {
-		merged := config
-		if merged.Key == nil {
-			merged.Key = s.signing.Key
+		merged := reflect.ValueOf(&s.signing).Elem()
+		for field, value := range reflect.ValueOf(config).Fields() {
+			if !value.IsZero() {
+				merged.FieldByIndex(field.Index).Set(value)
+			}
 		}
-		merged.Nonces = cmp.Or(merged.Nonces, s.signing.Nonces)
-		s.signing = merged
 	}
 }
 

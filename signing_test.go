@@ -1,6 +1,7 @@
 package opaqueid_test
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -103,6 +104,12 @@ func TestSigningKeysRotateApartFromIDs(t *testing.T) {
 		{Outcome: opaqueid.Accepted, Code: "read_key_used", Route: "GET /x", Field: "header:Signature", Signer: "web"},
 	}, events)
 	requireRefusal(t, a.do(signed(t, key, newRequest("GET /x", "", ""))), 401, "signature_invalid")
+}
+
+func TestSigningOptionsAddUp(t *testing.T) {
+	revoked := func(_ context.Context, who sign.Identity) (bool, error) { return who.Signer == "web", nil }
+	a := newSignedApp(t, nil, opaqueid.Signing(sign.Config{Revoked: revoked}), opaqueid.Signing(sign.Config{Window: time.Hour}))
+	requireRefusal(t, a.do(signed(t, key, newRequest("GET /x", "", ""))), 401, "key_revoked")
 }
 
 func TestIssuedKeysNameTheirSubject(t *testing.T) {
