@@ -72,6 +72,23 @@ func TestEncryptedRoundTripsAndNoticesAnyChangedCharacter(t *testing.T) {
 	}
 }
 
+func TestAMillionGuessesGiveNoHit(t *testing.T) {
+	const digits = "0123456789abcdefghjkmnpqrstvwxyz"
+	c, random := encrypted(t, master, "id"), rand.New(rand.NewPCG(3, 4))
+	guess, err := c.Append(nil, 42)
+	require.NoError(t, err)
+	for range 1_000_000 {
+		// Each is well formed, so only the check inside the block can refuse it.
+		guess[3] = digits[random.IntN(8)]
+		for i := 4; i < len(guess); i++ {
+			guess[i] = digits[random.IntN(len(digits))]
+		}
+		if id, err := c.Decode(guess); err == nil {
+			t.Fatalf("%s passed as %d", guess, id)
+		}
+	}
+}
+
 func TestEncryptedRefusesBadArguments(t *testing.T) {
 	for _, id := range []int64{0, -1, math.MinInt64} {
 		_, err := encrypted(t, master, "id").Append(nil, id)
