@@ -1,14 +1,10 @@
 package main
 
 import (
-	"context"
 	"encoding/json"
 	"net/http"
 	"net/http/httptest"
-	"os"
-	"os/exec"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -41,7 +37,7 @@ func TestPageInChromium(t *testing.T) {
 	server := httptest.NewServer(mux)
 	t.Cleanup(server.Close)
 
-	exited := openInChromium(t, server.URL+"/test/drive.html")
+	exited := testenv.Chromium(t, server.URL+"/test/drive.html")
 	for done := false; !done; {
 		select {
 		case reported := <-results:
@@ -53,36 +49,4 @@ func TestPageInChromium(t *testing.T) {
 		}
 	}
 	assert.Equal(t, 2*(1+6), s.countOrders(t), "each user places one order by the form, and one for each replay")
-}
-
-// openInChromium returns a channel that is closed when the browser has ended.
-func openInChromium(t *testing.T, url string) <-chan struct{} {
-	program := testenv.Program(t, "chromium")
-	// Not t.TempDir, which fails the test if a child of the browser is still writing.
-	profile, err := os.MkdirTemp("", "chromium")
-	require.NoError(t, err)
-	args := []string{
-		"--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
-		"--disable-component-update", "--disable-sync", "--disable-dev-shm-usage", "--no-proxy-server", "--user-data-dir=" + profile,
-		"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
-	}
-	if os.Geteuid() == 0 {
-		args = append(args, "--no-sandbox")
-	}
-	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute)
-	t.Cleanup(cancel)
-	browser := exec.CommandContext(ctx, program, append(args, url)...)
-	browser.Cancel = func() error { return browser.Process.Signal(os.Interrupt) }
-	browser.WaitDelay = 10 * time.Second
-	require.NoError(t, browser.Start())
-	exited := make(chan struct{})
-	go func() {
-		defer close(exited)
-		_ = browser.Wait()
-	}()
-	t.Cleanup(func() {
-		<-exited
-		os.RemoveAll(profile)
-	})
-	return exited
 }
