@@ -5,5 +5,5 @@ export default [
   { ignores: ["types/"] },
   js.configs.recommended,
   { languageOptions: { globals: globals.browser }, rules: { eqeqeq: "error", "prefer-const": "error" } },
-  { files: ["test/node*.js"], languageOptions: { globals: globals.node } },
+  { files: ["test/node*.js", "{cmd,codec,openapi}/**"], languageOptions: { globals: globals.node } },
 ];
