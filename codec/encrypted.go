@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"regexp"
 	"slices"
-	"sync"
+	"unsafe"
 
 	"github.com/opaqueid/opaqueid/internal/masterkey"
 )
@@ -68,8 +68,6 @@ func (e *Encrypted) Append(dst []byte, id int64) ([]byte, error) {
 	return dst, nil
 }
 
-var blocks = sync.Pool{New: func() any { return new([aes.BlockSize]byte) }}
-
 // Decode implements Codec. It allocates nothing.
 func (e *Encrypted) Decode(text []byte) (int64, error) {
 	if len(text) != len(e.lead)+digits || string(text[:len(e.lead)]) != e.lead {
@@ -79,14 +77,20 @@ func (e *Encrypted) Decode(text []byte) (int64, error) {
 	if !ok {
 		return 0, ErrInvalid
 	}
-	block := blocks.Get().(*[aes.BlockSize]byte)
+	block := onStack(new([aes.BlockSize]byte))
 	binary.BigEndian.PutUint64(block[:], hi)
 	binary.BigEndian.PutUint64(block[8:], lo)
 	e.block.Decrypt(block[:], block[:])
 	id, check := int64(binary.BigEndian.Uint64(block[:])), binary.BigEndian.Uint64(block[8:])
-	blocks.Put(block)
 	if check != 0 || id < 1 {
 		return 0, ErrInvalid
 	}
 	return id, nil
+}
+
+// onStack hides a block from escape analysis, which must assume that any cipher.Block keeps its arguments.
+// AES does not, and an allocation or a pool would cost as much as the decryption.
+func onStack(block *[aes.BlockSize]byte) *[aes.BlockSize]byte {
+	address := uintptr(unsafe.Pointer(block))
+	return *(**[aes.BlockSize]byte)(unsafe.Pointer(&address))
 }

@@ -81,10 +81,10 @@ var exceptions = []exception{
 
 var exceptionStems, exceptionAfter = indexExceptions()
 
-func indexExceptions() (*suffixTrie, [][]string) {
-	stems, after := make([]string, len(exceptions)), make([][]string, len(exceptions))
+func indexExceptions() (*suffixTrie, []*suffixTrie) {
+	stems, after := make([]string, len(exceptions)), make([]*suffixTrie, len(exceptions))
 	for i, e := range exceptions {
-		stems[i], after[i] = e.stem, strings.Fields(e.after)
+		stems[i], after[i] = e.stem, newSuffixTrie(strings.Fields(e.after))
 	}
 	return newSuffixTrie(stems), after
 }
@@ -132,30 +132,29 @@ func classify(name []byte) class {
 	return c
 }
 
+// mayPrecede reports whether exception n holds after these words.
 func mayPrecede(before []byte, n int) bool {
-	if exceptions[n].whole {
-		before = before[lastSeparator(before)+1:]
-	}
-	var buffer [24]byte
-	word := buffer[:0]
-	for _, c := range before[:min(len(before), len(buffer))] {
-		if !isSeparator(c) {
-			word = append(word, byte(unicode.ToLower(rune(c))))
+	e, after := &exceptions[n], exceptionAfter[n]
+	anyWord := strings.HasPrefix(e.after, "*")
+	var node int32
+	letters := 0
+	for _, c := range slices.Backward(before) {
+		if isSeparator(c) && e.whole {
+			break
+		} else if isSeparator(c) {
+			continue
+		}
+		if letters == 0 || node != 0 {
+			node = after.step(node, c)
+		}
+		if letters++; anyWord && letters == 3 || !anyWord && node == 0 {
+			return anyWord
 		}
 	}
-	after := exceptionAfter[n]
-	return len(word) == 0 || len(word) >= 3 && len(after) > 0 && after[0] == "*" || slices.Contains(after, string(word))
+	return letters == 0 || after.word(node) >= 0
 }
 
 func isSeparator(c byte) bool { return c == '_' || c == '-' || c == '.' || c == ' ' }
-
-func lastSeparator(name []byte) int {
-	i := len(name) - 1
-	for i >= 0 && !isSeparator(name[i]) {
-		i--
-	}
-	return i
-}
 
 // Noun returns the folded word that an ID name gives its owner, such as "order" for orderIds; "" if none.
 func Noun(name string) string {

@@ -63,7 +63,13 @@ tokens:
 			if c != ' ' && c != '\n' && c != '\t' && c != '\r' {
 				break tokens
 			}
-			i = end + bits.TrailingZeros64(binary.LittleEndian.Uint64(src[end:])^' '*eachByte)/8
+			// Indentation repeats, so predicted branches pass it sooner than counting its bytes would.
+			for i = end; i+wordSize < len(src) && binary.LittleEndian.Uint64(src[i:]) == ' '*eachByte; {
+				i += wordSize
+			}
+			for i+2 < len(src) && string(src[i:i+2]) == "  " {
+				i += 2
+			}
 			continue
 
 		case isDigit(c):
