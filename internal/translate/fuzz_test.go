@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -19,6 +20,9 @@ import (
 )
 
 const mentioned = 1543265701927041024
+
+// padding brings all of a short input within reach of the fast path, which leaves a chunk's end alone.
+var padding = strings.Repeat(" ", 3*wordSize)
 
 type fixture struct {
 	keyring Keyring
@@ -115,6 +119,7 @@ func FuzzRewriterAgreesWithJSONText(f *testing.F) {
 	fix := newFixture(f)
 	fix.addSeeds(func(src []byte) { f.Add(src) })
 	f.Fuzz(func(t *testing.T, src []byte) {
+		src = append(slices.Clip(src), padding...)
 		want, valid, covered := fix.reference(In, src)
 		got, fault := fix.rewrite(In, src)
 		switch {
@@ -196,7 +201,10 @@ func (f fixture) requireChunkingChangesNothing(t *testing.T, src []byte, seed ui
 func FuzzChunkingChangesNothing(f *testing.F) {
 	fix := newFixture(f, everyRule...)
 	fix.addSeeds(func(src []byte) { f.Add(src, uint64(1)) })
-	f.Fuzz(func(t *testing.T, src []byte, seed uint64) { fix.requireChunkingChangesNothing(t, src, seed, 24) })
+	f.Fuzz(func(t *testing.T, src []byte, seed uint64) {
+		fix.requireChunkingChangesNothing(t, src, seed, 64)
+		fix.requireChunkingChangesNothing(t, append(slices.Clip(src), padding...), seed, 64)
+	})
 }
 
 func TestChunkingChangesNothingInLongTokens(t *testing.T) {

@@ -125,7 +125,10 @@ func (j *JSON) endValue() {
 func (j *JSON) push(bracket byte, state *rules.State) (*frame, expectation) {
 	j.stack = j.stack[:len(j.stack)+1]
 	f := &j.stack[len(j.stack)-1]
-	f.state, f.saved, f.nameAt, f.nameEnd, f.afterComma = state, false, 0, 0, wantValue
+	if f.state != state { // it is often the same, and storing a pointer is dear while the collector runs
+		f.state = state
+	}
+	f.saved, f.nameAt, f.nameEnd, f.afterComma = false, 0, 0, wantValue
 	if bracket == '{' {
 		f.afterComma = wantName
 	}

@@ -1,51 +1,48 @@
 package translate
 
-import (
-	"encoding/binary"
-	"math/bits"
-)
+import "math/bits"
 
 // sprint is the hot path. Within a container, it takes the tokens that are well formed, in their place, whole
 // and plain, with its state in registers, and stops at the first that needs step. It decides nothing that
 // step would not.
 func (j *JSON) sprint(i int) (_ int, fault *Fault) {
-	if len(j.stack) == 0 {
+	if len(j.stack) == 0 || i == 0 {
 		return i, nil
 	}
 	src, top, value, expect := j.src, &j.stack[len(j.stack)-1], j.value, j.expect
 tokens:
 	for i+wordSize < len(src) {
-		c, end := src[i], i+1
-		switch {
-		case c == '"':
-			for {
-				if end+wordSize >= len(src) {
+		c := src[i]
+		if c == '"' && expect >= wantName {
+			end := i + 1
+			for ; ; end += wordSize {
+				if end+2*wordSize >= len(src) {
 					break tokens
 				}
-				word := binary.LittleEndian.Uint64(src[end:])
+				word := wordAt(src, end)
 				if stops := specialBytes(word) | word&highBits; stops != 0 {
 					end += bits.TrailingZeros64(stops) / 8
 					break
 				}
-				end += wordSize
 			}
-			if expect >= wantName {
-				if src[end] != '"' || src[end+1] != ':' || top.state.Keys != nil {
-					break tokens
-				}
-				top.nameAt, top.nameEnd, top.saved = i+1, end, false
-				if value = top.state.Ordinary(src[max(end-2, 0)], src[end-1]); value == nil {
-					value = top.state.Member(src[i+1 : end])
-				}
-				if i, expect = end+2, wantValue; i < len(src) && src[i] == ' ' {
-					i++
-				}
-				continue
+			around := wordAt(src, end-2) // the name's last two bytes, and what follows it
+			if uint16(around>>16) != '"'|':'<<8 || top.state.Keys != nil {
+				break
 			}
-			if src[end] != '"' {
-				if end = plainEnd(src, end); end == len(src) || src[end] != '"' {
-					break tokens
-				}
+			top.nameAt, top.nameEnd, top.saved = i+1, end, false
+			if value = top.state.Ordinary(byte(around), byte(around>>8)); value == nil {
+				value = top.state.Member(src[i+1 : end])
+			}
+			if i, c, expect = end+2, byte(around>>32), wantValue; c == ' ' {
+				i, c = i+1, byte(around>>40)
+			}
+		}
+
+		end := i + 1
+		switch {
+		case c == '"':
+			if end = plainEnd(src, end); end == len(src) || src[end] != '"' {
+				break tokens
 			}
 			switch {
 			case expect > wantValueOrEnd:
@@ -64,7 +61,7 @@ tokens:
 				break tokens
 			}
 			// Indentation repeats, so predicted branches pass it sooner than counting its bytes would.
-			for i = end; i+wordSize < len(src) && binary.LittleEndian.Uint64(src[i:]) == ' '*eachByte; {
+			for i = end; i+wordSize < len(src) && wordAt(src, i) == ' '*eachByte; {
 				i += wordSize
 			}
 			for i+2 < len(src) && string(src[i:i+2]) == "  " {

@@ -17,6 +17,10 @@ const (
 	highBits = 0x80 * eachByte
 )
 
+func wordAt(b []byte, i int) uint64 {
+	return binary.LittleEndian.Uint64(b[i : i+wordSize : i+wordSize])
+}
+
 // specialBytes sets the high bit of the word's first quote, backslash or control character, and of none before.
 func specialBytes(word uint64) uint64 {
 	low, slash := word^2*eachByte, word^'\\'*eachByte // ^2 moves the quote next to the control characters
@@ -26,7 +30,7 @@ func specialBytes(word uint64) uint64 {
 // plainEnd returns the index of the first quote, backslash or control character from i on, or len(b).
 func plainEnd(b []byte, i int) int {
 	for ; i+wordSize <= len(b); i += wordSize {
-		if stops := specialBytes(binary.LittleEndian.Uint64(b[i:])); stops != 0 {
+		if stops := specialBytes(wordAt(b, i)); stops != 0 {
 			return i + bits.TrailingZeros64(stops)/8
 		}
 	}
@@ -139,7 +143,7 @@ func nonDigits(word uint64) uint64 {
 
 func digitsEnd(b []byte, i int) int {
 	for ; i+wordSize <= len(b); i += wordSize {
-		if stops := nonDigits(binary.LittleEndian.Uint64(b[i:])); stops != 0 {
+		if stops := nonDigits(wordAt(b, i)); stops != 0 {
 			return i + bits.TrailingZeros64(stops)/8
 		}
 	}

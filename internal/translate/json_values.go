@@ -13,7 +13,7 @@ const maxEncodedText = 64 << 10
 func (j *JSON) tooLongForID(size int) bool { return size > maxEncodedText && j.t.Direction == Out }
 
 // number translates the number at src[from:to].
-func (j *JSON) number(from, to int, f *rules.Field) (fault *Fault) {
+func (j *JSON) number(from, to int, f *rules.Field) *Fault {
 	t, text := j.t, view(j.src[from:to])
 	switch {
 	case f.Kind == nil:
@@ -31,9 +31,8 @@ func (j *JSON) number(from, to int, f *rules.Field) (fault *Fault) {
 	if !ok {
 		return t.checkUnencoded(text)
 	}
-	j.replace(from, to)
-	j.dst, fault = t.encode(append(j.dst, '"'), id, f)
-	j.dst = append(j.dst, '"')
+	dst, fault := t.encode(append(append(j.dst, j.src[j.copied:from]...), '"'), id, f)
+	j.dst, j.copied = append(dst, '"'), to
 	return fault
 }
 
