@@ -37,6 +37,7 @@ func TestNewIDRefusesWhereOneHostMayNotBeAll(t *testing.T) {
 			assert.Equal(t, err, again)
 			return 0, err
 		}
+		assert.Equal(t, g.minter.own != nil, g.SnowflakeStats().Grants > 0)
 		return g.NewID(t.Context())
 	}
 	_, err := mint(host{orchestrator: "Nomad"})

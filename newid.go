@@ -40,6 +40,15 @@ func (g *Guard) Ready(ctx context.Context) error {
 	return g.minter.check()
 }
 
+// SnowflakeStats returns the state of the Guard's own generator, for metrics.Snowflake. It is the zero value
+// beside [Generator], whose caller has that generator's own.
+func (g *Guard) SnowflakeStats() idgen.SnowflakeStats {
+	if g.minter.own == nil {
+		return idgen.SnowflakeStats{}
+	}
+	return g.minter.own.Stats()
+}
+
 // An IDSource mints internal IDs, as the generators of package idgen do.
 type IDSource interface {
 	NewID(ctx context.Context) (int64, error)
