@@ -1,0 +1,25 @@
+package main
+
+// targets are the ratios that the project holds itself to.
+var targets = []comparison{
+	{"Encode an ID", "one AES block", "CodecEncode/ids=mixed/codec=encrypted", "CodecBlock/encrypt", timesItsTime, 4},
+	{"Decode an ID", "one AES block", "CodecDecode/ids=mixed/codec=encrypted", "CodecBlock/decrypt", timesItsTime, 4},
+	{"Encode a Sqid", "our encrypted codec", "CodecEncode/ids=snowflake/codec=sqids", "CodecEncode/ids=snowflake/codec=encrypted", timesItsTime, 8},
+	{"Decode a Sqid", "our encrypted codec", "CodecDecode/ids=snowflake/codec=sqids", "CodecDecode/ids=snowflake/codec=encrypted", timesItsTime, 8},
+	{"JSON out: *", "jsontext", "RewriteOut/*/opaqueid", "RewriteOut/*/jsontext", timesAsFast, 2},
+	{"JSON out: *", "sonic", "RewriteOut/*/opaqueid", "RewriteOut/*/sonic", timesAsFast, 8},
+	{"JSON in: *", "jsontext", "RewriteIn/*/opaqueid", "RewriteIn/*/jsontext", timesAsFast, 1.5},
+	{"JSON in: *", "sonic", "RewriteIn/*/opaqueid", "RewriteIn/*/sonic", timesAsFast, 5},
+	{"Verify: *", "httpsign", "Verify/*/opaqueid", "Verify/*/httpsign", timesAsFast, 10},
+	{"Snowflake burst: *", "bwmarrin", "SnowflakeBurst/*/opaqueid", "SnowflakeBurst/*/bwmarrin", timesAsFast, 4},
+	{"Segment ID: *", "an atomic add", "SegmentID/*/opaqueid", "SegmentID/*/atomic-add", timesItsTime, 3},
+	{"Signed GET, 1 order", "bare Gin", "Request/get-1/opaqueid", "Request/get-1/bare", timesItsTime, 3},
+	{"Signed GET, 100 orders", "bare Gin", "Request/get-100/opaqueid", "Request/get-100/bare", timesItsTime, 1.6},
+	{"Over loopback: *", "bare Gin", "Loopback/*/opaqueid", "Loopback/*/bare", shareOfRate, 0.8},
+}
+
+// interfaces are the other ways in which users call us.
+var interfaces = []comparison{
+	{"Request: *", "bare Gin", "Request/*/opaqueid", "Request/*/bare", timesItsTime, 0},
+	{"Snowflake sustained: *", "bwmarrin", "SnowflakeSustained/*/opaqueid", "SnowflakeSustained/*/bwmarrin", shareOfRate, 0},
+}
