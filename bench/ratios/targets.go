@@ -21,5 +21,8 @@ var targets = []comparison{
 // interfaces are the other ways in which users call us.
 var interfaces = []comparison{
 	{"Request: *", "bare Gin", "Request/*/opaqueid", "Request/*/bare", timesItsTime, 0},
+	{"Redis nonce claim: *", "a plain SET NX", "RedisNonces/*/opaqueid", "RedisNonces/*/setnx", timesAsFast, 0},
+	{"Sign in Go: *", "httpsign", "SignGo/*/opaqueid", "SignGo/*/httpsign", timesAsFast, 0},
+	{"Sign in Node.js: *", "http-message-signatures", "SignJS/*/opaqueid", "SignJS/*/http-message-signatures", timesAsFast, 0},
 	{"Snowflake sustained: *", "bwmarrin", "SnowflakeSustained/*/opaqueid", "SnowflakeSustained/*/bwmarrin", shareOfRate, 0},
 }
