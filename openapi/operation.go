@@ -1,0 +1,180 @@
+package openapi
+
+import (
+	"cmp"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// An Operation is one method on one path.
+type Operation struct {
+	Method string
+	// Base is the path of the server's URL, such as /api/v1, and Path the template below it, such as /orders/{id}.
+	// An operation whose servers have several paths is listed once for each.
+	Base, Path string
+	// Pattern is Base and Path in Gin's syntax, as rules name the route: /api/v1/orders/:id.
+	Pattern string
+
+	// NewID is true if the operation has x-opaque-new-id, and so asks a gateway for a new internal ID.
+	NewID bool
+	// Files is true if it answers with a file or text, and never with described JSON.
+	Files bool
+	// Upgrades is true if it has a 101 response.
+	Upgrades bool
+}
+
+// Route returns the operation as options name it.
+func (o Operation) Route() string { return o.Method + " " + o.Pattern }
+
+type operation struct {
+	Operation
+	item, node *node
+	unsigned   bool
+	repeated   bool // under another Base than its first
+}
+
+var (
+	methods       = []string{"get", "put", "post", "delete", "options", "head", "patch", "trace"}
+	templateParam = regexp.MustCompile(`\{([^{}/]+)\}`)
+	// ginSegment matches what Gin's syntax can say: a parameter, with text before it and an extension after it.
+	ginSegment = regexp.MustCompile(`^([^{}:*]*)\{([^{}:*.\s]+)\}(\.[^{}:*]*)?$`)
+	notInName  = regexp.MustCompile(`[^\pL\pN_-]+`)
+)
+
+func (d *document) operations() (all []operation) {
+	for path, item := range members(get(d.root, "paths")) {
+		if strings.HasPrefix(path, "x-") {
+			continue
+		}
+		if !strings.HasPrefix(path, "/") || strings.ContainsAny(path, "?#* \t") {
+			d.fail(item, "the path %q must start with a slash, and have no query, wildcard or space", path)
+			continue
+		}
+		d.inline(item)
+		for method, n := range members(item) {
+			if !slices.Contains(methods, method) || !isObject(n) {
+				if slices.Contains(methods, strings.ToLower(method)) {
+					d.fail(n, "%q must be in lower case, and hold an operation", method)
+				}
+				continue
+			}
+			for i, base := range d.bases(cmp.Or(get(n, "servers"), get(item, "servers"), get(d.root, "servers"))) {
+				all = append(all, operation{
+					Operation: Operation{
+						Method: strings.ToUpper(method), Base: base, Path: path, Pattern: ginPattern(base + path),
+						NewID: d.flag(n, newIDMark), Files: d.answersWithFiles(n), Upgrades: get(n, "responses", "101") != nil,
+					},
+					item: item, node: n, unsigned: d.flag(n, unsignedMark), repeated: i > 0,
+				})
+			}
+		}
+	}
+	return all
+}
+
+// inline writes out a path item that is a reference, since each route has rules of its own.
+func (d *document) inline(item *node) {
+	if target := d.resolve(item); target != item {
+		remove(item, "$ref")
+		for name, value := range members(target) {
+			if get(item, name) == nil {
+				put(item, name, clone(value, nil))
+			}
+		}
+	}
+}
+
+// bases returns the distinct paths of the servers' URLs.
+func (d *document) bases(servers *node) (paths []string) {
+	add := func(path string) {
+		if path = strings.TrimSuffix("/"+strings.Trim(path, "/"), "/"); !slices.Contains(paths, path) {
+			paths = append(paths, path)
+		}
+	}
+	for _, server := range elements(servers) {
+		address := templateParam.ReplaceAllStringFunc(text(get(server, "url")), func(variable string) string {
+			return text(get(server, "variables", strings.Trim(variable, "{}"), "default"))
+		})
+		if first, _, _ := strings.Cut(address, "/"); !strings.Contains(address, "//") && strings.ContainsAny(strings.Trim(first, "."), ".:") {
+			address = "//" + address // a host without its scheme
+		}
+		if u, err := url.Parse(address); err == nil {
+			add(strings.TrimPrefix(u.Path, "."))
+		} else {
+			d.fail(server, "the server's URL cannot be read: %w", err)
+		}
+	}
+	if len(paths) == 0 {
+		add(text(get(d.root, "basePath")))
+	}
+	return paths
+}
+
+// ginPattern spells a path template in Gin's syntax. A segment that this cannot say, such as {name}:cancel,
+// becomes one parameter with a name that is no ID's.
+func ginPattern(template string) string {
+	segments := strings.Split(template, "/")
+	for i, segment := range segments {
+		if parts := ginSegment.FindStringSubmatch(segment); parts != nil {
+			segments[i] = parts[1] + ":" + parts[2] + parts[3]
+		} else if strings.ContainsAny(segment, "{}:") {
+			segments[i] = ":" + notInName.ReplaceAllString(segment, "_") + "_text"
+		}
+	}
+	return strings.Join(segments, "/")
+}
+
+// parameters returns those of an operation, and those of its path that it does not replace.
+func (d *document) parameters(op operation) (all []*node) {
+	for _, n := range slices.Concat(elements(get(op.node, "parameters")), elements(get(op.item, "parameters"))) {
+		p := d.resolve(n)
+		same := func(q *node) bool {
+			return text(get(p, "in")) == text(get(q, "in")) && text(get(p, "name")) == text(get(q, "name"))
+		}
+		if p != nil && !slices.ContainsFunc(all, same) {
+			all = append(all, p)
+		}
+	}
+	return all
+}
+
+// schemasOf returns the schemas of a parameter, a header, a request body or a response.
+func schemasOf(n *node) (all []*node) {
+	if get(n, "type") != nil {
+		return []*node{n} // Swagger 2.0 puts a parameter's type beside its name
+	}
+	if schema := get(n, "schema"); schema != nil {
+		all = append(all, schema)
+	}
+	for _, media := range members(get(n, "content")) {
+		if schema := get(media, "schema"); schema != nil {
+			all = append(all, schema)
+		}
+	}
+	return all
+}
+
+func (d *document) answersWithFiles(op *node) (files bool) {
+	for status, n := range members(get(op, "responses")) {
+		if !strings.HasPrefix(status, "2") {
+			continue
+		}
+		response := d.resolve(n)
+		content := get(response, "content")
+		if d.swagger && get(response, "schema") != nil {
+			content = objectOf("*/*", response)
+		}
+		for media, description := range members(content) {
+			schema := d.resolve(get(description, "schema"))
+			binary := text(get(schema, "type")) == "file" || text(get(schema, "format")) == "binary"
+			if media = strings.ToLower(media); !binary && (strings.Contains(media, "json") || media == "text/event-stream" ||
+				media == "*/*" && schema != nil) {
+				return false
+			}
+			files = true
+		}
+	}
+	return files
+}

@@ -1,0 +1,310 @@
+package openapi
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/opaqueid/opaqueid/rules"
+)
+
+// A unit is a part of the document that references point to, as seen from one position. A shared schema may
+// hold an ID in one position and a count in another, so it has a unit for each.
+type unit struct {
+	unitKey
+	ref   string
+	edits []edit
+	links []link
+	class int // units of one class become the same text
+}
+
+type unitKey struct {
+	role role
+	node *node
+	at   position
+}
+
+// A position is where a part of the document is used.
+type position struct {
+	route *rules.Route // only for the parts that name parameters and headers
+	state *rules.State // nil if no rule can reach it
+	// inText is true outside JSON, where an ID field takes no other text.
+	inText bool
+}
+
+// A link is a reference to a unit.
+type link struct {
+	at *node // the scalar that holds it
+	to *unit
+	// union is the schema, if any, whose discriminator chooses the unit by its name.
+	union *node
+}
+
+// A planner finds what must change in each unit. It changes nothing.
+type planner struct {
+	*document
+	api   *API
+	units []*unit // the first is the document's paths
+	known map[unitKey]*unit
+	used  map[*node]bool // the targets of references
+	// settled are the targets that routes use. A part that no route uses makes no new version of them.
+	settled map[*node]bool
+	current *unit
+	// problems are the responses that refusals share.
+	problems map[*node]bool
+	marked   map[string]*rules.State // by prefix, for the parts that no route uses
+}
+
+func (a *API) plan() *planner {
+	doc := a.doc.private()
+	p := &planner{
+		document: doc, api: a, known: map[unitKey]*unit{}, used: map[*node]bool{}, problems: map[*node]bool{},
+		marked: map[string]*rules.State{},
+	}
+	p.current = &unit{unitKey: unitKey{node: doc.root}}
+	p.units = []*unit{p.current}
+	for _, op := range a.operations {
+		if !op.repeated {
+			p.operation(op)
+		}
+	}
+	done := p.drain(1)
+
+	p.settled, p.used = p.used, map[*node]bool{}
+	route := a.rules.Route("", "", "")
+	for _, r := range []role{requestBodies, responses, parameters, schemas} {
+		for name, n := range members(get(doc.root, doc.section(r)...)) {
+			if at := (position{route: route, state: route.Body}); !p.settled[n] && !p.used[n] {
+				p.unit(r, doc.refTo(r, name), n, at)
+				done = p.drain(done)
+			}
+		}
+	}
+	return p
+}
+
+// drain plans the units from the given one on, and those that they lead to.
+func (p *planner) drain(from int) int {
+	for ; from < len(p.units); from++ {
+		p.current = p.units[from]
+		p.visit(p.current.role, p.current.node, p.current.at)
+	}
+	return from
+}
+
+func (p *planner) unit(r role, ref string, target *node, at position) *unit {
+	if r == schemas || r == examples || r == headers {
+		at.route = nil
+	}
+	key := unitKey{r, target, at}
+	if p.known[key] == nil {
+		p.known[key], p.used[target] = &unit{unitKey: key, ref: ref}, true
+		p.units = append(p.units, p.known[key])
+	}
+	return p.known[key]
+}
+
+func (p *planner) link(r role, scalar *node, ref string, at position, union *node) {
+	if target := p.lookup(scalar, ref); target != nil && !p.settled[target] {
+		p.current.links = append(p.current.links, link{scalar, p.unit(r, ref, target, at), union})
+	}
+}
+
+func (p *planner) operation(op operation) {
+	route := p.api.rules.Route(op.Method, op.Pattern, "")
+	at := position{route: route, state: route.Body}
+	if route.Bypass {
+		at = position{}
+	}
+	for _, parameter := range slices.Concat(elements(get(op.item, "parameters")), elements(get(op.node, "parameters"))) {
+		p.visit(parameters, parameter, at)
+	}
+	p.visit(requestBodies, get(op.node, "requestBody"), at)
+	for status, response := range members(get(op.node, "responses")) {
+		if !strings.HasPrefix(status, "x-") {
+			p.visit(responses, response, at)
+		}
+	}
+	for _, status := range p.refusals(op, route) {
+		if response := p.resolve(responseFor(op.node, status)); response != nil {
+			p.problems[response] = true
+		}
+	}
+}
+
+func (p *planner) visit(r role, n *node, at position) {
+	if r == schemas {
+		p.schema(n, at, nil)
+		return
+	}
+	if ref := get(n, "$ref"); ref != nil {
+		p.link(r, ref, text(ref), at, nil)
+		return
+	}
+	switch r {
+	case examples:
+		p.example(get(n, "value"), at)
+		return
+	case parameters:
+		at = parameterPosition(n, at, p.resolve(get(n, "schema")))
+	case responses:
+		p.edit(n, addTraceHeader, nil)
+		for name, header := range members(get(n, "headers")) {
+			within := position{inText: true}
+			if at.route != nil {
+				within.state = topState(at.route, rules.Header, name)
+			}
+			p.visit(headers, header, within)
+		}
+	}
+	p.described(n, at)
+	for _, media := range members(get(n, "content")) {
+		p.described(media, at)
+	}
+}
+
+func parameterPosition(n *node, at position, schema *node) position {
+	if at.route == nil {
+		return position{}
+	}
+	name, state := text(get(n, "name")), at.route.Query
+	switch in := text(get(n, "in")); {
+	case in == "body":
+		return at
+	case in == "path" && at.route.Name != "":
+		return position{state: topState(at.route, rules.Path, name), inText: true}
+	case in == "header":
+		return position{state: topState(at.route, rules.Header, name), inText: true}
+	case in == "cookie":
+		return position{}
+	case in == "formData":
+		state = at.route.Form
+	case spreads(n) && get(schema, "properties") != nil:
+		return position{state: state, inText: true}
+	}
+	for _, part := range formNames(name) {
+		state = member(state, part)
+	}
+	return position{state: state, inText: true}
+}
+
+// described plans the schema and the examples of a parameter, a header, a response or a media type.
+func (p *planner) described(n *node, at position) {
+	if get(n, "type") != nil {
+		p.schema(n, at, nil)
+		return
+	}
+	p.schema(get(n, "schema"), at, nil)
+	p.example(get(n, "example"), at)
+	for _, example := range members(get(n, "examples")) {
+		if p.swagger {
+			p.example(example, at)
+		} else {
+			p.visit(examples, example, at)
+		}
+	}
+}
+
+// schema plans a schema. union is its parent, if that chooses it by a discriminator.
+func (p *planner) schema(n *node, at position, union *node) {
+	if !isObject(n) {
+		return
+	}
+	if mark := markOf(get(n, idMark)); mark != "" && p.settled != nil {
+		at.state = p.markedState(mark, at.state) // no route has made a rule of it
+	}
+	if ref := get(n, "$ref"); ref != nil {
+		p.link(schemas, ref, text(ref), at, union)
+	}
+	discriminator := get(n, "discriminator")
+	for _, part := range parts(n) {
+		if isObject(discriminator) && !slices.Contains(elements(get(n, "allOf")), part) {
+			p.schema(part, at, n)
+		} else {
+			p.schema(part, at, nil)
+		}
+	}
+	for _, value := range members(get(discriminator, "mapping")) {
+		p.link(schemas, value, p.mappingRef(value), at, nil)
+	}
+	if discriminator != nil {
+		p.subtypesOf(n, at)
+	}
+	for name, property := range properties(n) {
+		p.schema(property, at.member(name), nil)
+	}
+	if at.state == nil {
+		return
+	}
+
+	if f := &at.state.Field; f.Kind != nil {
+		content := contentOf(n)
+		if content&(integer|digits) != 0 || content != 0 && !f.TakesText(!at.inText) {
+			p.edit(n, makeString, f)
+		} else if content == 0 && !hasType(n, "array", "object", "boolean") {
+			p.edit(n, dropConstraints, f)
+		}
+	}
+	for _, example := range slices.Concat(elements(get(n, "examples")), []*node{get(n, "example"), get(n, "x-example")}) {
+		p.example(example, at)
+	}
+}
+
+// subtypesOf plans the schemas that extend a base with a discriminator, where the base is used.
+func (p *planner) subtypesOf(base *node, at position) {
+	for name, schema := range members(get(p.root, p.section(schemas)...)) {
+		if slices.Contains(p.subtypes[base], schema) && !p.settled[schema] {
+			p.unit(schemas, p.refTo(schemas, name), schema, at)
+		}
+	}
+}
+
+func (p *planner) markedState(mark string, s *rules.State) *rules.State {
+	switch {
+	case mark == noID:
+		return nil
+	case mark == anyKind && s != nil && s.Kind != nil:
+		return s
+	case mark == anyKind:
+		mark = rules.DefaultKind
+	}
+	if p.marked[mark] == nil {
+		set, _ := rules.Compile(rules.Config{Rules: []rules.Rule{{Effect: rules.OfKind, Field: "$", Value: mark}}}) // Load checked the prefix
+		p.marked[mark] = set.Route("", "", "").Body
+	}
+	return p.marked[mark]
+}
+
+func (at position) member(name string) position {
+	if at.state != nil {
+		at.state = member(at.state, name)
+	}
+	return at
+}
+
+// example plans the IDs in an example value.
+func (p *planner) example(n *node, at position) {
+	if n == nil || at.state == nil || at.state.Ignored {
+		return
+	}
+	for _, element := range elements(n) {
+		p.example(element, at)
+	}
+	for name, value := range members(n) {
+		if kind := at.state.Keys; kind != nil && digitsExample.MatchString(name) {
+			p.edit(n.Content[indexOf(n, name)], encodeExample, &rules.Field{Kind: kind})
+		}
+		p.example(value, at.member(name))
+	}
+	if at.state.Kind != nil && digitsExample.MatchString(text(n)) {
+		p.edit(n, encodeExample, &at.state.Field)
+	}
+}
+
+func (p *planner) edit(n *node, change change, f *rules.Field) {
+	if n == nil {
+		return
+	}
+	f = cmp.Or(f, &rules.Field{})
+	p.current.edits = append(p.current.edits, edit{n, change, cmp.Or(f.Kind, &rules.Kind{}).Prefix, strings.Join(f.Literals, " ")})
+}

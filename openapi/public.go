@@ -1,0 +1,165 @@
+package openapi
+
+import (
+	"cmp"
+	"errors"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/opaqueid/opaqueid/codec"
+)
+
+// Public returns the document for clients of a server that runs with [API.Options]. IDs are strings there,
+// and the signature, the trace header and the refusals are described. The format "" is that of the input.
+func (a *API) Public(format Format) ([]byte, error) {
+	p := a.plan()
+	if err := errors.Join(p.errs...); err != nil {
+		return nil, err
+	}
+	versions := p.versions()
+	extras := p.nameExtras(versions)
+	root, copies := p.render(versions[0], versions, extras)
+	for _, v := range versions[1:] {
+		n, _ := p.render(v, versions, extras)
+		put(ensure(root, p.section(v.role)...), v.name, n)
+	}
+	p.addExtras(root, copies, extras)
+	removeMarks(root)
+	if p.swagger {
+		repairSwagger(root)
+	}
+	return write(root, cmp.Or(format, p.format))
+}
+
+// An edit is one change to one node of the internal document.
+type edit struct {
+	node     *node
+	change   change
+	kind     string
+	literals string // separated by spaces
+}
+
+type change uint8
+
+const (
+	makeString      change = iota // of an ID's schema
+	dropConstraints               // of a schema that only narrows an ID's, as beside a $ref
+	encodeExample
+	addTraceHeader // of a response
+)
+
+// render returns a version's text, and where each node of its source went.
+func (p *planner) render(v version, versions []version, extras extras) (*node, map[*node]*node) {
+	copies := map[*node]*node{}
+	out := clone(v.node, copies)
+	done := map[*node]bool{} // a path's parameters are planned for each of its operations
+	for _, e := range v.edits {
+		if done[e.node] {
+			continue
+		}
+		switch n := copies[e.node]; e.change {
+		case makeString:
+			p.makeString(n, e)
+		case dropConstraints:
+			remove(n, integerKeywords...)
+		case encodeExample:
+			setString(n, p.encodeExample(text(n), e.kind))
+		case addTraceHeader:
+			p.describeResponse(n, p.problems[e.node], extras)
+		}
+		done[e.node] = true
+	}
+	for _, l := range v.links {
+		to := versions[l.to.class]
+		name, whole := p.nameOf(l.to)
+		if whole && name == to.name {
+			continue
+		}
+		ref := p.refTo(to.role, to.name)
+		setString(copies[l.at], ref)
+		if l.union != nil && !p.maps(l.union, l.to.node) {
+			put(ensure(copies[l.union], "discriminator", "mapping"), name, str(ref))
+		}
+	}
+	return out, copies
+}
+
+// maps reports whether a union's discriminator names a schema in its mapping.
+func (p *planner) maps(union, schema *node) bool {
+	for _, value := range members(get(union, "discriminator", "mapping")) {
+		if p.lookup(value, p.mappingRef(value)) == schema {
+			return true
+		}
+	}
+	return false
+}
+
+// integerKeywords are those that say something of an internal ID and are false of an opaque one.
+var integerKeywords = []string{
+	"format", "minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "minLength", "maxLength",
+	"enum", "const", "default", "x-enum-varnames", "x-enum-comments", "x-enum-descriptions",
+}
+
+var notInComponentName = regexp.MustCompile(`[^A-Za-z0-9._-]+`)
+
+func (p *planner) makeString(schema *node, e edit) {
+	isList := hasType(schema, "string") && slices.ContainsFunc(append(samplesOf(schema), get(schema, "pattern")), func(n *node) bool {
+		return listComma.MatchString(text(n))
+	})
+	types, stringSeen := get(schema, "type"), false
+	for _, t := range oneOrMany(types) {
+		if t.Value == "integer" || t.Value == "number" {
+			t.Value = "string"
+		}
+	}
+	types.Content = slices.DeleteFunc(types.Content, func(t *node) bool {
+		repeated := stringSeen && t.Value == "string"
+		stringSeen = stringSeen || t.Value == "string"
+		return repeated
+	})
+	remove(schema, integerKeywords...)
+
+	id := `[0-9A-Za-z._~-]+`
+	if _, encrypted := p.api.codecs[e.kind].(*codec.Encrypted); encrypted {
+		id = e.kind + `_[0-7][0-9a-hjkmnp-tv-z]{25}`
+	}
+	if e.literals != "" {
+		id = "(" + id + "|" + strings.ReplaceAll(regexp.QuoteMeta(e.literals), " ", "|") + ")"
+	}
+	if isList {
+		id += "(," + id + ")*"
+	}
+	put(schema, "pattern", str("^"+id+"$"))
+}
+
+// listComma matches a comma in an example or a pattern, but not that of {1,19}.
+var listComma = regexp.MustCompile(`^[0-9]+,[0-9]|[(:9d],`)
+
+func (p *planner) encodeExample(ids string, kind string) string {
+	var encoded []string
+	for digits := range strings.SplitSeq(ids, ",") {
+		id, err := strconv.ParseInt(digits, 10, 64)
+		if err != nil || id == 0 { // generators write 0 for lack of an example
+			id = 1
+		}
+		if text, err := p.api.codecs[kind].Append(nil, id); err == nil {
+			encoded = append(encoded, string(text))
+		}
+	}
+	return strings.Join(encoded, ",")
+}
+
+// repairSwagger renames the example that swaggo puts on parameters, where Swagger 2.0 allows none, to the
+// extension that Swagger UI reads.
+func repairSwagger(n *node) {
+	if at := indexOf(n, "example"); at >= 0 && text(get(n, "in")) != "" && text(get(n, "name")) != "" && get(n, "x-example") == nil {
+		n.Content[at].Value = "x-example"
+	}
+	for i, child := range n.Content {
+		if !isObject(n) || i%2 == 1 && !slices.Contains([]string{"example", "examples", "x-example"}, n.Content[i-1].Value) {
+			repairSwagger(child)
+		}
+	}
+}

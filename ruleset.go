@@ -1,0 +1,28 @@
+package opaqueid
+
+import (
+	"errors"
+
+	"github.com/opaqueid/opaqueid/codec"
+	"github.com/opaqueid/opaqueid/internal/masterkey"
+	"github.com/opaqueid/opaqueid/rules"
+)
+
+// Preview compiles what options say about IDs, for tools that describe an API and have no key. It also
+// returns the codec of each kind, by its prefix. Encrypted ones are under a key of zeros, so their
+// IDs serve only as examples.
+func Preview(opts ...Option) (*rules.Set, map[string]codec.Codec, error) {
+	s := &settings{}
+	for _, opt := range opts {
+		opt(s)
+	}
+	set, err := rules.Compile(s.rules)
+	prefixes, codecs := s.rules.Prefixes(), map[string]codec.Codec{}
+	for i, kind := range s.keyring(make([]byte, masterkey.MinSize)) {
+		codecs[prefixes[i]] = kind.Current
+	}
+	if err := errors.Join(append(s.errs, err)...); err != nil {
+		return nil, nil, err
+	}
+	return set, codecs, nil
+}
