@@ -42,6 +42,8 @@ type Config struct {
 
 // Shared holds token buckets that several processes use. A bucket begins with size tokens and
 // regains one every refill. The Redis nonce store implements it.
+//
+// The contexts that it is given never end, so it must have a timeout of its own.
 type Shared interface {
 	// Wait returns how long it is until the bucket has a token: 0 if it has one now.
 	Wait(ctx context.Context, bucket string, size int, refill time.Duration) (time.Duration, error)
@@ -114,7 +116,8 @@ func (t *Throttle) Allow(ctx context.Context, account string) error {
 	wait := t.badIDs.wait(account)
 	if wait == 0 && t.shared != nil {
 		var err error
-		wait, err = t.shared.Wait(ctx, badIDsPrefix+account, t.badIDs.size, t.badIDs.refill)
+		// Or a client could close its sending half to fail this check, and still read the answer.
+		wait, err = t.shared.Wait(context.WithoutCancel(ctx), badIDsPrefix+account, t.badIDs.size, t.badIDs.refill)
 		wait = t.unlessFailed(ctx, wait, err)
 	}
 	if wait > 0 {

@@ -56,6 +56,16 @@ func checkBudgets(t *testing.T, client redis.UniversalClient) {
 		assert.NoError(t, replicas[2].Allow(t.Context(), "ada"))
 	})
 
+	t.Run("a client that hangs up is still refused", func(t *testing.T) {
+		replicas := fleet(t, throttle.Config{Budget: 1, Refill: time.Hour})
+		// net/http cancels the context of a client that closes its sending half, and can still read the answer.
+		hungUp, cancel := context.WithCancel(t.Context())
+		cancel()
+		require.NoError(t, replicas[0].BadID(hungUp, "eve", "7"))
+		assert.ErrorContains(t, replicas[1].BadID(hungUp, "eve", "8"), throttle.CodeBadIDs)
+		assert.ErrorContains(t, replicas[1].Allow(hungUp, "eve"), throttle.CodeBadIDs)
+	})
+
 	t.Run("a repeated ID is charged once", func(t *testing.T) {
 		replicas := fleet(t, throttle.Config{Budget: 3, Refill: time.Hour})
 		for i := range 30 {
