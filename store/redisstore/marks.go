@@ -9,6 +9,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/opaqueid/opaqueid/store"
+	"github.com/opaqueid/opaqueid/store/internal/await"
 	"github.com/opaqueid/opaqueid/store/internal/marktext"
 )
 
@@ -84,7 +85,11 @@ func (m *Marks) Advance(ctx context.Context, key string, old, next int64) (cur i
 		return 0, false, err
 	}
 	key = m.prefix + key
-	found, err := advanceScript.Run(ctx, m.client, []string{key}, marktext.Format(old), marktext.Format(next)).Text()
+	var found string
+	err = await.Do(ctx, func() (err error) { // by default go-redis reads past a context's deadline
+		found, err = advanceScript.Run(ctx, m.client, []string{key}, marktext.Format(old), marktext.Format(next)).Text()
+		return err
+	})
 	if err == nil {
 		cur, err = marktext.Parse(found)
 	}

@@ -1,6 +1,7 @@
 package redisstore_test
 
 import (
+	"context"
 	"net"
 	"strings"
 	"testing"
@@ -49,6 +50,20 @@ func TestMarks(t *testing.T) {
 			assert.Equal(t, text, client.Get(t.Context(), "opaqueid:mark:corrupt").Val())
 		}
 	})
+}
+
+func TestMarksGiveUpOnAStalledServer(t *testing.T) {
+	client := redis.NewClient(&redis.Options{Addr: testenv.DurableRedis(t).Source, ReadTimeout: -1})
+	defer client.Close()
+	marks := openMarks(t, client)
+	require.NoError(t, client.ClientPause(t.Context(), time.Minute).Err())
+
+	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
+	defer cancel()
+	began := time.Now()
+	_, _, err := marks.Advance(ctx, "layout", 0, 1)
+	assert.ErrorIs(t, err, context.DeadlineExceeded)
+	assert.Less(t, time.Since(began), 50*time.Second, "it did not wait out the pause")
 }
 
 func TestMarksRefuseAServerThatForgets(t *testing.T) {

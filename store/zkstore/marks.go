@@ -12,6 +12,7 @@ import (
 	"github.com/go-zookeeper/zk"
 
 	"github.com/opaqueid/opaqueid/store"
+	"github.com/opaqueid/opaqueid/store/internal/await"
 	"github.com/opaqueid/opaqueid/store/internal/marktext"
 )
 
@@ -40,7 +41,7 @@ func NewMarks(ctx context.Context, conn *zk.Conn, c MarksConfig) (*Marks, error)
 		return nil, fmt.Errorf("zkstore: Root %q must start with /", root)
 	}
 	m := &Marks{conn: conn, root: root, acl: c.ACL}
-	if err := await(ctx, func() error { return m.ensure(root) }); err != nil {
+	if err := await.Do(ctx, func() error { return m.ensure(root) }); err != nil {
 		return nil, fmt.Errorf("zkstore: cannot create %s: %w", root, err)
 	}
 	return m, nil
@@ -73,7 +74,7 @@ func (m *Marks) Advance(ctx context.Context, key string, old, next int64) (int64
 		cur int64
 		ok  bool
 	)
-	err := await(ctx, func() (err error) {
+	err := await.Do(ctx, func() (err error) {
 		cur, ok, err = m.advance(node, old, next)
 		return err
 	})
@@ -113,19 +114,4 @@ func (m *Marks) read(node string) (mark int64, version int32, err error) {
 	}
 	mark, err = marktext.Parse(string(text))
 	return mark, stat.Version, err
-}
-
-// await gives a context to calls that take none. What work writes may be read only if await returns nil.
-func await(ctx context.Context, work func() error) error {
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	done := make(chan error, 1)
-	go func() { done <- work() }()
-	select {
-	case err := <-done:
-		return err
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }
