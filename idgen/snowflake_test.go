@@ -333,4 +333,9 @@ func TestStatefulSetOrdinal(t *testing.T) {
 		_, err := idgen.StatefulSetOrdinal(name)
 		assert.ErrorContains(t, err, "StatefulSet", name)
 	}
+	// A pod on the host's network has the node's name, and these would all be number 7.
+	for _, name := range []string{"ip-10-0-1-7", "ip-10-0-2-7.ec2.internal", "10-0-3-7.default.pod"} {
+		_, err := idgen.StatefulSetOrdinal(name)
+		assert.ErrorContains(t, err, "IP address", name)
+	}
 }

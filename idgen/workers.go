@@ -3,6 +3,7 @@ package idgen
 import (
 	"fmt"
 	"iter"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,10 +14,16 @@ type Range struct{ First, Last int }
 
 func (r Range) size() int { return r.Last - r.First + 1 }
 
+// endsInAddress matches a node's name such as ip-10-0-1-7, which a pod on the host's network has for its own.
+var endsInAddress = regexp.MustCompile(`(^|-)\d{1,3}(-\d{1,3}){3}$`)
+
 // StatefulSetOrdinal returns the number that ends the name of a Kubernetes StatefulSet's pod: 3 for "orders-3".
 // The name is the pod's host name, and may have a domain after it.
 func StatefulSetOrdinal(podName string) (int, error) {
 	name, _, _ := strings.Cut(strings.TrimSpace(podName), ".")
+	if endsInAddress.MatchString(name) {
+		return 0, fmt.Errorf("idgen: %.80q is named after an IP address, whose last part is not unique; use the name of a StatefulSet's pod", podName)
+	}
 	dash := strings.LastIndexByte(name, '-')
 	ordinal, err := strconv.ParseUint(name[dash+1:], 10, 30)
 	if dash < 1 || err != nil {
