@@ -24,7 +24,7 @@ type Identity struct {
 	// Account is Kind and Signer together, as in "client:web". Budgets go by it: all the keys of a
 	// subject share one, and a user who picks a client's name does not share that client's.
 	Account string
-	// IssuedAt is when the short-lived key or URL was made, and zero for other kinds.
+	// IssuedAt is when the short-lived key or URL was made, rounded down to the second, and zero for other kinds.
 	IssuedAt time.Time
 }
 

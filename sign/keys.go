@@ -59,7 +59,7 @@ func (k Key) LogValue() slog.Value {
 	return slog.GroupValue(slog.String("keyid", k.ID), slog.Int64("expires", k.Expires))
 }
 
-// A Secret is an HMAC key. It is hexadecimal in JSON, and package fmt does not print it.
+// A Secret is an HMAC key. It is hexadecimal in JSON, and packages fmt and slog do not print it.
 type Secret []byte
 
 // MarshalText returns the secret in hexadecimal.
@@ -77,6 +77,12 @@ func (s *Secret) UnmarshalText(text []byte) error {
 
 // String hides the secret.
 func (Secret) String() string { return "[secret]" }
+
+// Format hides the secret under every verb.
+func (s Secret) Format(f fmt.State, _ rune) { fmt.Fprint(f, s.String()) }
+
+// LogValue hides the secret from slog, which would use MarshalText.
+func (s Secret) LogValue() slog.Value { return slog.StringValue(s.String()) }
 
 // IssueKey returns a new short-lived key whose requests have subject as their signer. Call it once
 // a user has logged in, and again to renew. Nothing is stored: any Verifier with the same master

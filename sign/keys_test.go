@@ -83,6 +83,24 @@ func TestBadNamesAndSecrets(t *testing.T) {
 	assert.ErrorContains(t, web.SignAt(post(""), epoch, `0123456789abcdef";x="`), "nonce")
 }
 
+func TestASecretIsNeverPrinted(t *testing.T) {
+	secret := sign.Secret{0xab, 0xcd}
+	for _, verb := range []string{"%v", "%#v", "%s", "%d", "%x"} {
+		assert.Equal(t, "[secret]", fmt.Sprintf(verb, secret), verb)
+	}
+	var logged strings.Builder
+	slog.New(slog.NewTextHandler(&logged, nil)).Info("start", "key", secret)
+	slog.New(slog.NewJSONHandler(&logged, nil)).Info("start", "key", secret)
+	assert.NotContains(t, logged.String(), "abcd")
+}
+
+func TestASeedIsNotAPrivateKey(t *testing.T) {
+	for _, key := range []ed25519.PrivateKey{nil, make([]byte, ed25519.SeedSize)} {
+		_, err := sign.NewPartnerSigner("acme", key)
+		assert.ErrorContains(t, err, "NewKeyFromSeed")
+	}
+}
+
 func TestRotation(t *testing.T) {
 	before, _ := newVerifier(sign.Config{Key: otherKey})
 	during, _ := newVerifier(sign.Config{ReadKeys: [][]byte{otherKey}})

@@ -3,6 +3,7 @@ package sign
 import (
 	"bytes"
 	"crypto"
+	"crypto/ed25519"
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/base64"
@@ -40,6 +41,9 @@ func NewPartnerSigner(keyID string, key crypto.Signer) (*Signer, error) {
 	}
 	if key == nil {
 		return nil, errors.New("sign: the private key is nil")
+	}
+	if key, ok := key.(ed25519.PrivateKey); ok && len(key) != ed25519.PrivateKeySize {
+		return nil, fmt.Errorf("sign: the Ed25519 private key has %d bytes and must have %d; make one from a seed with ed25519.NewKeyFromSeed", len(key), ed25519.PrivateKeySize)
 	}
 	alg, err := algorithmOf(key.Public())
 	if err != nil {

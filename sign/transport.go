@@ -1,6 +1,7 @@
 package sign
 
 import (
+	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
+	"strings"
 	"sync/atomic"
 	"time"
 )
@@ -83,13 +85,21 @@ func (t *transport) send(r *http.Request, offset time.Duration) (*http.Response,
 
 // stayedAtOrigin looks at the whole chain of redirects, so that no other host chooses what we sign.
 func (t *transport) stayedAtOrigin(r *http.Request) bool {
-	for r != nil && r.URL.Scheme == t.origin.Scheme && normalAuthority(r.URL.Host) == normalAuthority(t.origin.Host) {
+	for r != nil && sameOrigin(r.URL, t.origin) {
 		if r.Response == nil {
 			return true
 		}
 		r = r.Response.Request
 	}
 	return false
+}
+
+func sameOrigin(a, b *url.URL) bool {
+	port := "80"
+	if a.Scheme == "https" {
+		port = "443"
+	}
+	return a.Scheme == b.Scheme && strings.EqualFold(a.Hostname(), b.Hostname()) && cmp.Or(a.Port(), port) == cmp.Or(b.Port(), port)
 }
 
 // deservesRetry also learns the server's clock. A refusal that our clock does not explain may be of

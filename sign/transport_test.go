@@ -100,3 +100,20 @@ func TestTransportRedirects(t *testing.T) {
 	assert.Equal(t, "signed: false", answer(client.Get(url+"?to="+foreign)))
 	assert.Equal(t, sign.CodeRequired, answer(client.Get(url+"?to="+foreign+"?to="+url)))
 }
+
+type roundTripFunc func(*http.Request) (*http.Response, error)
+
+func (f roundTripFunc) RoundTrip(r *http.Request) (*http.Response, error) { return f(r) }
+
+func TestTransportDropsOnlyItsSchemesPort(t *testing.T) {
+	var signed bool
+	base := roundTripFunc(func(r *http.Request) (*http.Response, error) {
+		signed = r.Header.Get("Signature") != ""
+		return &http.Response{StatusCode: http.StatusOK, Body: http.NoBody}, nil
+	})
+	client := &http.Client{Transport: must(sign.NewTransport("https://api.test", web, base))}
+	for url, want := range map[string]bool{"https://API.test:443": true, "https://api.test:80": false, "http://api.test:443": false} {
+		require.Empty(t, answer(client.Get(url)))
+		assert.Equal(t, want, signed, url)
+	}
+}
