@@ -2,8 +2,8 @@
 import { importKey, requireWebCrypto } from "./key.js";
 import { signMessage, toInit, toMessage } from "./message.js";
 import { followRedirects } from "./redirect.js";
-import { clockOffset, discard, isIdempotent, refusalCode } from "./refusal.js";
-import { createRenewal } from "./renewal.js";
+import { clockExplains, clockOffset, discard, isIdempotent, refusalCode } from "./refusal.js";
+import { createRenewal, unlessAborted } from "./renewal.js";
 import { durableSlot, memorySlot } from "./storage.js";
 
 /** @typedef {import("./key.js").Key} Key */
@@ -31,9 +31,6 @@ import { durableSlot, memorySlot } from "./storage.js";
  * @property {() => Promise<boolean>} hasKey Whether a key is held. It may have expired.
  * @property {() => Promise<void>} clearKey Forgets the key, at logout.
  */
-
-/** The error, in seconds, that a time in whole seconds and its journey here explain. */
-const CLOCK_TOLERANCE = 2;
 
 /**
  * Returns a client that signs requests for an opaqueid server.
@@ -75,6 +72,7 @@ export function createClient(options = {}) {
 
     for (let resigned = false, renewed = false; ; ) {
       const signedWith = offset;
+      const sentAt = Date.now();
       const response = await sendPlain(message.url, toInit(key ? await signMessage(message, key, now()) : message));
       const code = refusalCode(response);
       const corrected = clockOffset(response);
@@ -84,12 +82,12 @@ export function createClient(options = {}) {
 
       if (!resigned && (corrected !== undefined || code === "signature_replayed")) {
         // Unless our clock explains it, the refusal may be of a second copy whose first was served.
-        const clockWasWrong = Math.abs((corrected ?? signedWith) - signedWith) > CLOCK_TOLERANCE;
-        if (!clockWasWrong && !isIdempotent(message)) return response;
+        const error = (corrected ?? signedWith) - signedWith;
+        if (!isIdempotent(message) && !clockExplains(code, error, (Date.now() - sentAt) / 1000)) return response;
         resigned = true;
       } else if (!renewed && renewer && (code === "key_expired" || code === "key_unknown")) {
         const refused = key;
-        await renewer.run(refused);
+        await unlessAborted(renewer.run(refused), message.options.signal);
         key = await heldKey();
         if (!key || key.keyid === refused.keyid) return response;
         renewed = true;

@@ -52,3 +52,18 @@ function withTimeout(work) {
     work.then(resolve, reject).finally(() => clearTimeout(timer));
   });
 }
+
+/**
+ * Lets one caller stop waiting for a renewal that goes on for the others.
+ * @param {Promise<void>} work
+ * @param {AbortSignal | null} [signal]
+ * @returns {Promise<void>}
+ */
+export function unlessAborted(work, signal) {
+  return new Promise((resolve, reject) => {
+    const abort = () => reject(signal?.reason);
+    signal?.addEventListener("abort", abort);
+    work.then(resolve, reject).finally(() => signal?.removeEventListener("abort", abort));
+    if (signal?.aborted) abort();
+  });
+}

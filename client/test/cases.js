@@ -112,6 +112,26 @@ export function cases(baseURL, foreignURL) {
       }
     },
 
+    async "does not repeat a POST that expired while a first copy was being served"() {
+      // A proxy hangs up after a minute, and the browser sends the same bytes again. Our clock is a little off.
+      const realNow = Date.now;
+      for (const error of [-4, 4, 40]) {
+        let sent = 0;
+        const slowRefusal = async () => {
+          sent++;
+          Date.now = () => realNow() + 70_000;
+          const headers = { "X-Refusal-Code": "signature_expired", "X-Server-Time": Math.floor(Date.now() / 1000) + error };
+          return new Response(null, { status: 401, headers });
+        };
+        const { api } = await loggedIn({ fetch: slowRefusal });
+        try {
+          equal([await code(api.fetch("/echo/", json(1))), sent], ["signature_expired", 1]);
+        } finally {
+          Date.now = realNow;
+        }
+      }
+    },
+
     async "signs a redirect afresh"() {
       const { api } = await loggedIn();
       const redirect = (status, to) => `/redirect/${status}?to=${encodeURIComponent(to)}`;
@@ -156,6 +176,16 @@ export function cases(baseURL, foreignURL) {
     async "gives the refusal when renewal fails"() {
       const { api } = await loggedIn({ age: 4000, renew: "/renew" });
       equal((await (await api.fetch("/echo/")).json()).code, "key_expired");
+    },
+
+    async "can be aborted while it waits for a renewal"() {
+      const controller = new AbortController();
+      let finish;
+      const stalled = new Promise((resolve) => (finish = resolve));
+      const abortOnceRefused = (url, init) => fetch(url, init).finally(() => setTimeout(() => controller.abort(), 10));
+      const { api } = await loggedIn({ age: 4000, renew: () => stalled, fetch: abortOnceRefused });
+      await rejects(() => api.fetch("/echo/", { signal: controller.signal }), /AbortError/);
+      finish();
     },
 
     async "a logout during renewal stands"() {
