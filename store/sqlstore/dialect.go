@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"slices"
 )
 
 // Dialect is a kind of database.
@@ -20,7 +21,8 @@ const (
 // dialect holds statements in which %s is the table.
 type dialect struct {
 	create, insert, update, read string
-	requirements                 []requirement
+	commits                      []requirement // that a write is committed at all
+	durable                      []requirement // that a commit is kept
 	pragmas                      []pragma
 }
 
@@ -46,7 +48,7 @@ func (d Dialect) details() (dialect, error) {
 			insert: "INSERT INTO %s (name, mark) VALUES ($1, $2) ON CONFLICT (name) DO NOTHING",
 			update: "UPDATE %s SET mark = $1 WHERE name = $2 AND mark = $3",
 			read:   "SELECT mark FROM %s WHERE name = $1",
-			requirements: []requirement{
+			durable: []requirement{
 				{"SELECT current_setting('fsync') = 'on'", "fsync must be on"},
 				{"SELECT current_setting('synchronous_commit') <> 'off'", "synchronous_commit must not be off for this pool"},
 			},
@@ -57,10 +59,10 @@ func (d Dialect) details() (dialect, error) {
 			insert: "INSERT IGNORE INTO %s (name, mark) VALUES (?, ?)",
 			update: update,
 			read:   read,
-			requirements: []requirement{
+			durable: []requirement{
 				{"SELECT @@innodb_flush_log_at_trx_commit IN (1, 3)", "innodb_flush_log_at_trx_commit must be 1"},
-				{"SELECT @@autocommit = 1", "autocommit must be on for this pool"},
 			},
+			commits: []requirement{{"SELECT @@autocommit = 1", "autocommit must be on for this pool"}},
 		}, nil
 	case SQLite:
 		return dialect{
@@ -68,7 +70,7 @@ func (d Dialect) details() (dialect, error) {
 			insert: "INSERT INTO %s (name, mark) VALUES (?, ?) ON CONFLICT (name) DO NOTHING",
 			update: update,
 			read:   read,
-			requirements: []requirement{
+			durable: []requirement{
 				{"SELECT file <> '' FROM pragma_database_list WHERE name = 'main'", "the database must be a file"},
 				{"SELECT journal_mode NOT IN ('off', 'memory') FROM pragma_journal_mode", "journal_mode must not be OFF or MEMORY"},
 			},
@@ -78,9 +80,13 @@ func (d Dialect) details() (dialect, error) {
 	return dialect{}, errors.New("sqlstore: Dialect must be PostgreSQL, MySQL or SQLite")
 }
 
-func (d dialect) checkDurable(ctx context.Context, conn *sql.Conn) error {
+func (d dialect) check(ctx context.Context, conn *sql.Conn, assumeDurable bool) error {
+	requirements := d.commits
+	if !assumeDurable {
+		requirements = slices.Concat(d.durable, d.commits)
+	}
 	var errs []error
-	for _, r := range d.requirements {
+	for _, r := range requirements {
 		var met bool
 		if err := conn.QueryRowContext(ctx, r.query).Scan(&met); err != nil {
 			return fmt.Errorf("checking that %s (is Dialect right?): %w", r.words, err)

@@ -22,7 +22,7 @@ type MarksConfig struct {
 	// Table is the table's name, with a schema before it if need be. The default is "opaqueid_marks".
 	Table string
 	// AssumeDurable skips the check of the database's settings, for a service that hides or ignores them
-	// and promises by other means to keep every commit.
+	// and promises by other means to keep every commit. MySQL's autocommit is checked even so.
 	AssumeDurable bool
 }
 
@@ -54,10 +54,8 @@ func NewMarks(ctx context.Context, db *sql.DB, c MarksConfig) (*Marks, error) {
 		insert: fmt.Sprintf(d.insert, table), update: fmt.Sprintf(d.update, table), read: fmt.Sprintf(d.read, table),
 	}
 	err = m.withConn(ctx, func(conn *sql.Conn) error {
-		if !c.AssumeDurable {
-			if err := d.checkDurable(ctx, conn); err != nil {
-				return err
-			}
+		if err := d.check(ctx, conn, c.AssumeDurable); err != nil {
+			return err
 		}
 		return m.ensureTable(ctx, conn, table)
 	})

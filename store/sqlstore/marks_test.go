@@ -114,6 +114,8 @@ func TestMariaDB(t *testing.T) {
 	d.refuses(t, "innodb_flush_log_at_trx_commit must be 1")
 	_, err := sqlstore.NewMarks(t.Context(), d.open(t), sqlstore.MarksConfig{Dialect: d.dialect, AssumeDurable: true})
 	assert.NoError(t, err)
+	_, err = sqlstore.NewMarks(t.Context(), d.with("?autocommit=0").open(t), sqlstore.MarksConfig{Dialect: d.dialect, AssumeDurable: true})
+	assert.ErrorContains(t, err, "autocommit must be on", "no service keeps what was never committed")
 }
 
 func TestSQLite(t *testing.T) {
