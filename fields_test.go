@@ -100,7 +100,7 @@ func TestHeadersAreIDsOnlyByRule(t *testing.T) {
 		return r
 	}
 	w := a.do(send("T(6), T(7)"))
-	assert.Equal(t, "6,7 7", w.Body.String())
+	assert.Equal(t, "6, 7 7", w.Body.String())
 	assert.Equal(t, expand("T(8) 8"), w.Header().Get("X-User-Id")+" "+w.Header().Get("X-Other-Id"))
 	assert.Equal(t, "header:X-User-Id", requireRefusal(t, a.do(send("7")), 400, "raw_id").Field)
 }

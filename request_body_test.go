@@ -94,6 +94,10 @@ func TestMultipartInOddShapes(t *testing.T) {
 	requireRefusal(t, a.do(newRequest("POST /x", contentType, quoted)), 400, "raw_id")
 	requireRefusal(t, a.do(newRequest("POST /x", contentType, part(field, "T(7)"))), 400, "malformed_multipart")
 	requireRefusal(t, a.do(newRequest("POST /x", "multipart/form-data", part(field, "7"))), 400, "malformed_multipart")
+
+	a.POST("/form", everyAccessor)
+	stars := "--*****\r\nContent-Disposition: form-data; name=order_id\r\n\r\nT(7)\r\n--*****--"
+	assert.Equal(t, "<nil> 7 7 7 7", a.do(newRequest("POST /form", "multipart/form-data; boundary=*****", stars)).Body.String())
 }
 
 func TestEarlierMiddlewareMayHaveReadTheRequest(t *testing.T) {
@@ -183,6 +187,10 @@ func TestBodiesPastALimitAreRefusedWithoutBeingRead(t *testing.T) {
 	assert.True(t, "||"+atLimit == a.post("/x", atLimit).Body.String())
 	log := "[2027-01-02] " + strings.Repeat("a", 3*body)
 	assert.True(t, "||"+log == a.do(newRequest("POST /x", "text/plain", log)).Body.String(), "a file that only starts like JSON")
+}
+
+func TestTheUploadLimitIsNotThatOfJSON(t *testing.T) {
+	assert.Equal(t, 200, echoApp(t, opaqueid.Limit(opaqueid.Limits{Upload: 2})).post("/x", "[1,2,3]").Code)
 }
 
 func TestNestingIsLimited(t *testing.T) {

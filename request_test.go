@@ -46,6 +46,13 @@ func TestRawIDsAreRefusedInEverySpelling(t *testing.T) {
 	}
 }
 
+func TestLabelsAndNamesAreReadAsGoAndGinReadThem(t *testing.T) {
+	a := echoApp(t, opaqueid.Ignore("metadata"), opaqueid.Kind("usr", "user_id"))
+	requireRefusal(t, a.do(newRequest("POST /x", "\u00a0"+formType+"\u00a0;", "id=7")), 400, "raw_id")
+	requireRefusal(t, a.get("/x?filter[order_id]metadata=7"), 400, "raw_id")
+	requireRefusal(t, a.get("/x?filter[order_id][user_id]=usrT(7)"), 400, "invalid_id")
+}
+
 func TestTextIsRefusedWhereHandlersTakeKeysAsText(t *testing.T) {
 	a := echoApp(t, opaqueid.Kind("ord", "order_id"), opaqueid.Quoted("user_id"))
 	for _, text := range []string{"7abc", "undefined", "T(7),", "%20T(7)"} {
@@ -53,6 +60,8 @@ func TestTextIsRefusedWhereHandlersTakeKeysAsText(t *testing.T) {
 		requireRefusal(t, a.get("/x?id="+text), 400, "invalid_id", text)
 		requireRefusal(t, a.do(newRequest("POST /x", formType, "id="+text)), 400, "invalid_id", text)
 	}
+	requireRefusal(t, a.get("/orders/[]"), 404, "invalid_id")
+	requireRefusal(t, a.get("/x?id="+url.QueryEscape(`["7abc"]`)), 400, "invalid_id")
 	for _, body := range []string{`{"order_id":"7abc"}`, `{"user_id":"7abc"}`, `{"id_str":"7abc"}`} {
 		requireRefusal(t, a.post("/x", body), 400, "invalid_id", body)
 	}
@@ -98,6 +107,7 @@ func TestOpaqueIDsAreDecodedInEveryPlace(t *testing.T) {
 		`{"id_str":"T(7)","ids":"T(1),T(2)"}`:  `{"id_str":"7","ids":"1,2"}`,
 		"{\"id\":\"T(1)\"}\n{\"id\":\"T(2)\"}": "{\"id\":1}\n{\"id\":2}",
 		"\ufeff{\"id\":\"T(7)\"}":              `{"id":7}`,
+		`{"ids":["T(1), T(2)",",T(1),"]}`:      `{"ids":["1, 2",",1,"]}`,
 		"\ufeff{}":                             `{}`,
 	} {
 		assert.Equal(t, "||"+want, a.post("/x", sent).Body.String())
@@ -174,7 +184,7 @@ func TestGzipRequestsAreInspected(t *testing.T) {
 		return r
 	}
 	assert.Equal(t, `||{"id":7}`, a.do(send("gzip", gzipped(expand(`{"id":"T(7)"}`)))).Body.String())
-	assert.Equal(t, "||"+gzipped("text"), a.do(send("gzip", gzipped("text"))).Body.String())
+	assert.Equal(t, "||text", a.do(send("gzip", gzipped("text"))).Body.String(), "never the packed bytes, whose header can hold a form")
 	requireRefusal(t, a.do(send("GZIP", gzipped(`{"id":7}`))), 400, "raw_id")
 	requireRefusal(t, a.do(send("gzip", gzipped(strings.Repeat(" ", 1<<20)))), 413, "body_too_large")
 	requireRefusal(t, a.do(send("gzip", `{"id":7}`)), 400, "unreadable_body")

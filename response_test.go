@@ -31,6 +31,7 @@ func TestResponsesAreEncodedWholeOrByteByByte(t *testing.T) {
 		`{"role_id":4,"role":{"id":4},"id_str":"4","ids":[[4]]}`:         `{"role_id":"T(4)","role":{"id":"T(4)"},"id_str":"T(4)","ids":[["T(4)"]]}`,
 		`{"ids":"4,5","\u0069d":"\u0034"}`:                               `{"ids":"T(4),T(5)","\u0069d":"T(4)"}`,
 		"\ufeff{ \"z\" : 1.10e+2,\r\n\"a\":\"\\u00e9\\\"\", \"id\" :4 }": "\ufeff{ \"z\" : 1.10e+2,\r\n\"a\":\"\\u00e9\\\"\", \"id\" :\"T(4)\" }",
+		`{"ids":["4, 5",",4,"]}`:                                         `{"ids":["T(4), T(5)",",T(4),"]}`,
 		`{"a":NaN,"id":4}`:                                               `{"a":NaN,"id":"T(4)"}`,
 		`{"id":4`:                                                        `{"id":"T(4)"`,
 
@@ -220,10 +221,13 @@ func TestLocation(t *testing.T) {
 	a.GET("/old/:id", redirect)
 	for to, want := range map[string]string{
 		"/orders/7?page=7":                   "/orders/T(7)?page=7",
-		"/v/8/orders/7.pdf?a=1&order_id=9#7": "/v/8/orders/T(7).pdf?a=1&order_id=T(9)#7",
-		"/users/9/orders/7":                  "/users/usrT(9)/orders/T(7)",
-		"http://example.com/orders/7":        "http://example.com/orders/T(7)",
-		"https://pay.example/7?client_id=7":  "https://pay.example/7?client_id=7",
+		"/v/8/orders/7.pdf?a=1&order_id=7#7": "/v/8/orders/T(7).pdf?a=1&order_id=T(7)#7",
+		// The client chose these, and must get no ID that it has not been shown.
+		"/x?id=9&user_id=7":                 "/x?id=9&user_id=T(7)",
+		"/users/7":                          "/users/T(7)",
+		"/users/9/orders/7":                 "/users/9/orders/T(7)",
+		"http://example.com/orders/7":       "http://example.com/orders/T(7)",
+		"https://pay.example/7?client_id=7": "https://pay.example/7?client_id=7",
 	} {
 		w := a.get("/old/T(7)?to=" + url.QueryEscape(to))
 		assert.Equal(t, expand(want), w.Header().Get("Location"))
@@ -232,10 +236,10 @@ func TestLocation(t *testing.T) {
 	assert.Contains(t, a.get("/old/T(7)?to="+url.QueryEscape("/é/7")).Body.String(), expand(`"/é/T(7)"`))
 
 	a.POST("/encoded", func(c *gin.Context) {
-		c.Header("Location", "/orders/7")
+		c.Header("Location", "/users/9/orders/7?page=9&item_id=8")
 		c.JSON(http.StatusCreated, gin.H{"id": 7})
 	})
-	assert.Equal(t, expand("/orders/T(7)"), a.post("/encoded", "").Header().Get("Location"))
+	assert.Equal(t, expand("/users/usrT(9)/orders/T(7)?page=9&item_id=T(8)"), a.post("/encoded", "").Header().Get("Location"))
 
 	var minted int64
 	a.POST("/minted", func(c *gin.Context) {
@@ -270,6 +274,28 @@ func TestLargeIDsInMessages(t *testing.T) {
 	w := a.post("/x", "")
 	opaqueidtest.NoIDs(t, w, minted)
 	assert.Contains(t, w.Body.String(), "duplicate key (id_")
+}
+
+func TestMiddlewareBeforeOursMayRenderWhatHandlersLeave(t *testing.T) {
+	const id = "1543265701927041024"
+	body := []byte(`{"error":"no order ` + id + `","order_id":` + id + `}`)
+	a := newSignedApp(t, []gin.HandlerFunc{
+		gin.CustomRecoveryWithWriter(io.Discard, func(c *gin.Context, _ any) { c.Data(http.StatusInternalServerError, jsonType, body) }),
+		func(c *gin.Context) {
+			c.Next()
+			c.Header("Content-Location", "/orders/"+id)
+			c.Data(http.StatusNotFound, c.DefaultQuery("as", jsonType), body)
+		},
+	}, opaqueid.Unsigned("*"))
+	a.GET("/error/:id", func(c *gin.Context) { _ = c.Error(assert.AnError) })
+	a.GET("/panic/:id", func(*gin.Context) { panic(assert.AnError) })
+	server := a.serve()
+	for path, location := range map[string]string{"/error/": "/orders/T(" + id + ")", "/panic/": ""} {
+		response, got := fetch(t, server.Client(), "GET", server.URL+path+"T("+id+")")
+		assert.Equal(t, expand(`{"error":"no order T(`+id+`)","order_id":"T(`+id+`)"}`), got)
+		assert.Equal(t, expand(location), response.Header.Get("Content-Location"))
+	}
+	requireRefusal(t, a.get("/error/T(7)?as=text/xml"), 500, "unsupported_format")
 }
 
 func TestPublicPayloadsGoOutAndComeBack(t *testing.T) {

@@ -128,13 +128,16 @@ func TestFailuresAreNeverAShort200(t *testing.T) {
 	flush := func(c *gin.Context) { c.Writer.Flush() }
 	fail := func(*gin.Context) { panic("the database has gone") }
 	eachStack(t, func(a *app) {
+		a.GET("/panic", fail)
 		a.GET("/early-panic", begin, fail)
 		a.GET("/late-panic", begin, flush, fail)
 		a.GET("/late-fault", begin, flush, func(c *gin.Context) { _, _ = c.Writer.WriteString(`{"id":18446744073709551615}]`) })
 	}, func(t *testing.T, server *httptest.Server, _ bool) {
-		response, body := fetch(t, server.Client(), "GET", server.URL+"/early-panic")
-		assert.Equal(t, 500, response.StatusCode)
-		assert.Empty(t, body)
+		for _, path := range []string{"/panic", "/early-panic"} {
+			response, body := fetch(t, server.Client(), "GET", server.URL+path)
+			assert.Equal(t, 500, response.StatusCode, path)
+			assert.Empty(t, body, path)
+		}
 
 		for _, path := range []string{"/late-panic", "/late-fault"} {
 			response, err := server.Client().Get(server.URL + path)

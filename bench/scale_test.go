@@ -65,6 +65,19 @@ func BenchmarkStreamGigabyte(b *testing.B) {
 	}
 }
 
+// BenchmarkScalingInReportMode has a long name with many raw IDs, each of which is reported and audited.
+func BenchmarkScalingInReportMode(b *testing.B) {
+	router := gin.New()
+	router.Use(newGuard(b, opaqueid.Unsigned("*"), opaqueid.IDMode(opaqueid.Always(opaqueid.Report)), opaqueid.Audit()).Handler())
+	router.POST("/", func(*gin.Context) {})
+	for _, size := range []int{200_000, 2_000_000} {
+		body := strings.Repeat("a", size/2) + "_id=" + strings.Repeat("1,", size/4)
+		b.Run(fmt.Sprint(size), func(b *testing.B) {
+			serveInProcess(b, router, call{"POST", "/", gin.MIMEPOSTForm, []byte(body)}, nil, 0)
+		})
+	}
+}
+
 // BenchmarkScaling gives each reader ordinary and awkward input of two sizes, the second ten times the first.
 func BenchmarkScaling(b *testing.B) {
 	guard := newGuard(b, opaqueid.Unsigned("*"), opaqueid.Keys("id", "stock"), opaqueid.URLs("/orders/:id", "link"))

@@ -21,11 +21,8 @@ func (p *pass) decodeBody(mode Mode) *refusal {
 			p.first.body = b
 		}
 	}
-	if b.label.inMemory() && b.length > p.Limits.Body {
-		return tooLarge(p.Limits.Body)
-	}
-	if b.length > p.Limits.Upload {
-		return tooLarge(p.Limits.Upload)
+	if limit := p.Limits.of(b.label); b.length > limit {
+		return tooLarge(limit)
 	}
 	if b.fill(1); b.spool.size == 0 {
 		return b.failure()
@@ -40,6 +37,10 @@ func (p *pass) decodeBody(mode Mode) *refusal {
 		var refusal *refusal
 		if b, refusal = p.inflate(b); refusal != nil {
 			return refusal
+		}
+		// The handler must get what we inspect. A gzip header can hold any text, and so a form.
+		if mode == Enforce {
+			p.replaceBody(b.spool)
 		}
 	default:
 		return p.unsupported("unsupported_encoding", "This Content-Encoding is not accepted. Send the body plain or in gzip.")
@@ -59,7 +60,7 @@ func (p *pass) decodeBody(mode Mode) *refusal {
 	if p.record != nil {
 		p.record.Uninspected(translate.In, mediaType(r.Header))
 	}
-	if mode == Enforce && b.length < 0 {
+	if mode == Enforce && r.ContentLength < 0 {
 		r.Body = http.MaxBytesReader(p.c.Writer, r.Body, p.Limits.Upload)
 	}
 	return b.failure()

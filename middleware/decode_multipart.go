@@ -20,7 +20,7 @@ type formField struct{ name, value string }
 
 // decodeMultipart reads the form once to translate its fields and, only if one changed, again to write it out.
 func (p *pass) decodeMultipart(b *body) *refusal {
-	_, params, _ := mime.ParseMediaType(p.c.GetHeader("Content-Type"))
+	media, params, _ := mime.ParseMediaType(p.c.GetHeader("Content-Type"))
 	boundary := params["boundary"]
 	if boundary == "" {
 		return malformedMultipart(errors.New("the Content-Type has no boundary"))
@@ -34,12 +34,18 @@ func (p *pass) decodeMultipart(b *body) *refusal {
 	}
 	out := p.newSpool(uploadMemory)
 	out.head = make([]byte, 0, min(b.spool.size, uploadMemory))
-	if err := copyParts(out, multipart.NewReader(b.spool.reader(), boundary), boundary, changed); out.err != nil {
+	form := multipart.NewWriter(out)
+	if form.SetBoundary(boundary) != nil { // Go reads boundaries, such as *****, that it will not write
+		params["boundary"] = form.Boundary()
+	}
+	if err := copyParts(form, multipart.NewReader(b.spool.reader(), boundary), changed, min(cap(out.head), piece)); out.err != nil {
 		return spoolFailed(out.err)
 	} else if err != nil {
 		return malformedMultipart(err)
 	}
-	p.replaceBody(out)
+	if p.replaceBody(out); params["boundary"] != boundary {
+		p.c.Request.Header.Set("Content-Type", mime.FormatMediaType(media, params))
+	}
 	return nil
 }
 
@@ -88,12 +94,8 @@ func (p *pass) decodeParts(parts *multipart.Reader) (map[int]formField, *refusal
 	return nil, tooLarge(p.Limits.Body)
 }
 
-func copyParts(out *spool, parts *multipart.Reader, boundary string, changed map[int]formField) error {
-	form := multipart.NewWriter(out)
-	if err := form.SetBoundary(boundary); err != nil {
-		return err
-	}
-	buffer := make([]byte, min(cap(out.head), piece))
+func copyParts(form *multipart.Writer, parts *multipart.Reader, changed map[int]formField, bufferSize int) error {
+	buffer := make([]byte, bufferSize)
 	for i := 0; ; i++ {
 		part, err := parts.NextPart()
 		if err == io.EOF {

@@ -38,6 +38,9 @@ func (p *pass) serve(mode Mode) {
 		if c.Writer = outer; !returned {
 			w.abandon()
 		}
+		if p.first == p && w.linger() {
+			c.Writer = w
+		}
 	}()
 	c.Next()
 	w.end()

@@ -3,6 +3,7 @@ package middleware
 import (
 	"net/http"
 	"strings"
+	"unicode"
 )
 
 // A label is what a Content-Type says that a body is.
@@ -34,7 +35,7 @@ func firstValue(header http.Header, name string) string {
 // mediaType is more forgiving than mime.ParseMediaType, because Gin is.
 func mediaType(header http.Header) string {
 	text := strings.TrimSpace(firstValue(header, "Content-Type"))
-	if i := strings.IndexAny(text, "; ,\t"); i >= 0 {
+	if i := strings.IndexFunc(text, func(r rune) bool { return r == ';' || r == ',' || unicode.IsSpace(r) }); i >= 0 {
 		text = text[:i]
 	}
 	return strings.ToLower(text)

@@ -26,7 +26,7 @@ func (p *pass) encodeHeaders(status int, header http.Header, page []byte) ([]byt
 			continue
 		}
 		p.holdMinted()
-		encoded, fault := t.Location(p.Rules, p.route, p.c.Request, name, value)
+		encoded, fault := t.Location(p.Rules, p.c.Request, status/100 == 3, name, value)
 		if fault != nil {
 			return page, fault
 		}

@@ -54,6 +54,13 @@ type Limits struct {
 	Depth int
 }
 
+func (l Limits) of(body label) int64 {
+	if body.inMemory() {
+		return l.Body
+	}
+	return l.Upload
+}
+
 // Mode is how strictly a request is treated.
 type Mode uint8
 
@@ -135,6 +142,7 @@ func modeOf(choose func(*gin.Context) Mode, c *gin.Context) Mode {
 func (pl *Pipeline) release(p *pass, sent *http.Request) {
 	if p.record != nil {
 		p.record.End()
+		p.record, p.out.Observer = nil, nil
 	}
 	for _, s := range p.spools {
 		s.close()
@@ -146,7 +154,10 @@ func (pl *Pipeline) release(p *pass, sent *http.Request) {
 			sent.MultipartForm = form
 		}
 	}
-	p.c, p.x, p.first, p.body, p.spools, p.raised, p.record, p.encodes = nil, nil, nil, nil, nil, nil, nil, false
+	if p.writer.lingers() {
+		return
+	}
+	p.c, p.x, p.first, p.body, p.spools, p.raised, p.encodes = nil, nil, nil, nil, nil, nil, false
 	p.known.Reset()
 	p.writer.release()
 	if p.json.Size() > keptBuffer {

@@ -50,8 +50,8 @@ func (p *pass) checkBody(digest sign.Digest, idMode Mode) *refusal {
 		return nil
 	}
 	limit := p.Limits.Upload
-	if idMode == Enforce && b.label.inMemory() {
-		limit = p.Limits.Body
+	if idMode == Enforce {
+		limit = p.Limits.of(b.label)
 	}
 	if refusal := b.readAll(limit); refusal != nil {
 		return refusal

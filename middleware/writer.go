@@ -37,6 +37,9 @@ type writer struct {
 	committed bool   // the headers have gone
 	failure   *refusal
 
+	// finalHeader is the header as the handlers left it, if the writer stays on after them.
+	finalHeader http.Header
+
 	out     []byte
 	inflate *inflater
 	deflate *gzip.Writer
@@ -65,7 +68,10 @@ func (w *writer) release() {
 
 func (w *writer) Write(data []byte) (int, error) {
 	if len(data) == 0 {
-		w.WriteHeaderNow()
+		// gzip writes nothing as a panic passes it, and that must not send a 200.
+		if w.size = max(w.size, 0); w.shadow || w.p.c.Request.Method == http.MethodHead {
+			w.commit(false)
+		}
 		return 0, nil
 	}
 	w.size = max(w.size, 0) + len(data)
@@ -77,6 +83,9 @@ func (w *writer) Write(data []byte) (int, error) {
 		err = w.take(data)
 	} else if w.failure == nil {
 		w.commit(false)
+	}
+	if w.lingers() && err == nil {
+		err = w.deliver(false)
 	}
 	switch {
 	case w.shadow || w.stream == nil && w.failure == nil:
@@ -105,7 +114,7 @@ func (w *writer) WriteHeader(status int) {
 }
 
 func (w *writer) WriteHeaderNow() {
-	if w.size < 0 {
+	if w.size <= 0 {
 		w.size = 0
 		w.commit(false)
 	}

@@ -2,7 +2,9 @@ package middleware
 
 import (
 	"fmt"
+	"maps"
 	"net/http"
+	"slices"
 	"strconv"
 
 	"github.com/opaqueid/opaqueid/internal/translate"
@@ -104,7 +106,12 @@ func (w *writer) commit(whole bool) {
 		header = header.Clone()
 	}
 	var fault *translate.Fault
-	if w.out, fault = w.p.encodeHeaders(status, header, w.out); fault != nil {
+	if w.lingers() { // what the handlers left has been translated
+		maps.DeleteFunc(w.finalHeader, func(name string, values []string) bool { return !slices.Equal(header[name], values) })
+		maps.DeleteFunc(header, func(name string, _ []string) bool { return w.finalHeader[name] != nil })
+	}
+	w.out, fault = w.p.encodeHeaders(status, header, w.out)
+	if maps.Copy(header, w.finalHeader); fault != nil {
 		w.fail(faultRefusal(fault, translate.Out, w.p.route))
 		return
 	}
@@ -140,15 +147,35 @@ func (w *writer) end() {
 			w.fail(faultRefusal(fault, translate.Out, w.p.route))
 		}
 	}
-	if w.failure == nil && w.send(true) == nil && w.deflate != nil {
+	if w.deliver(true) == nil && w.failure == nil && w.deflate != nil {
 		closeDeflater(w.deflate)
+	}
+}
+
+// deliver sends what is held or, if that has failed in time, the refusal.
+func (w *writer) deliver(whole bool) (err error) {
+	if w.failure == nil {
+		err = w.send(whole)
 	}
 	if w.failure != nil && !w.committed && !w.shadow {
 		w.clearHeaders()
-		w.p.c.Writer = w.ResponseWriter
+		w.p.c.Writer, w.committed, w.size = w.ResponseWriter, true, 0
 		w.p.refuse(w.failure)
 	}
+	return err
 }
+
+// linger keeps the writer on if the handlers have written nothing, since middleware before ours may yet render
+// their error or their result. Nobody will tell it of the end, so it holds nothing back.
+func (w *writer) linger() bool {
+	if w.shadow || w.Written() {
+		return false
+	}
+	w.finalHeader, w.committed = w.Header().Clone(), false
+	return true
+}
+
+func (w *writer) lingers() bool { return w.finalHeader != nil }
 
 // fail gives up the response. Before the headers have gone, end answers with the refusal instead.
 func (w *writer) fail(r *refusal) {

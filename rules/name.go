@@ -51,7 +51,7 @@ var exceptions = []exception{
 	{stem: "val", whole: true, after: "is in isin not all only still email token phone form key license signature"},
 	{stem: "gr", whole: true, after: "data show css sub off on use is snapto"},
 	{stem: "vo", whole: true, after: "is can a"},
-	{stem: "k", whole: true, after: "num has with for"},
+	{stem: "k", whole: true, after: "num has with"},
 	{stem: "sol", whole: true, after: "is"},
 	{stem: "flu", whole: true, after: "is"},
 	{stem: "rap", whole: true, after: "is"},

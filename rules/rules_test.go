@@ -46,7 +46,7 @@ func TestNameRule(t *testing.T) {
 	}
 	each(`id ids _id uid order_id orderId order-ids user.id id_str ids_str jobId approvalId intervalId clubId bookId inkId
 		spaId mgrId orgUid syntaxId lifespanId stack_trace_id sales_tax_id credit_union_id merge_request_id order_b_id
-		classId addressId schemaId quotaId modelEvalId mapId`,
+		classId addressId schemaId quotaId modelEvalId mapId forkId`,
 		func(name string, f rules.Field) { assert.True(t, f.Kind != nil && !f.Shared, name) })
 	each(`paid amountPaid date_paid isPaid unpaid bid bids maxBid max_bid is_valid isValid invalid grid dataGrid uuid
 		userUuid uuids guid android void kid ulid trace_id X-Trace-Id parentSpanId correlationId captcha_id external_id

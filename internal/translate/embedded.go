@@ -13,7 +13,7 @@ const maxEmbedding = 3
 // embeddedJSON translates a value that is JSON, since Gin binds such a value to a struct or a map.
 func (t *Translator) embeddedJSON(s *rules.State, text string) (out string, isJSON bool, fault *Fault) {
 	trimmed := strings.TrimFunc(text, unicode.IsSpace)
-	if !StartsLikeJSON(viewBytes(trimmed)) {
+	if !StartsLikeJSON(viewBytes(trimmed)) || s.Kind != nil && t.place == rules.Path {
 		return text, false, nil
 	}
 	if t.nesting == maxEmbedding {
@@ -31,6 +31,7 @@ func (t *Translator) embeddedJSON(s *rules.State, text string) (out string, isJS
 	}
 	var j JSON
 	j.start(t, s, true)
+	j.isText = s.Kind != nil
 	start := strings.Index(text, trimmed)
 	rewritten, fault := j.feed([]byte(text[:start]), viewBytes(trimmed), true)
 	return view(append(rewritten, text[start+len(trimmed):]...)), true, fault

@@ -61,7 +61,9 @@ func (t *Translator) codecFault(err error) *Fault {
 
 // refuse returns the fault for a bad ID, or nil if the Translator tolerates it.
 func (t *Translator) refuse(code Code, value string) *Fault {
-	t.ids++
+	if t.ids++; t.Tolerant && !t.mayTell() {
+		return nil
+	}
 	detail := "This is not a valid ID for this field. Send the ID exactly as the API gave it."
 	switch code {
 	case RawID:

@@ -26,7 +26,7 @@ func (t *Translator) AppendField(field []byte) []byte {
 	for j != nil && j.outer != nil {
 		j = j.outer // within a URL, the field is the one that holds the URL
 	}
-	for i := 0; j != nil && i < len(j.stack) && len(field) <= maxFieldLength; i++ {
+	for i := 0; j != nil && i < min(len(j.stack), maxFieldLength) && len(field) <= maxFieldLength; i++ {
 		if name := j.nameOf(&j.stack[i]); len(name) > 0 && j.stack[i].state.Keys == nil {
 			if bytes.IndexByte(name, '\\') >= 0 {
 				name = appendUnescaped(nil, name)

@@ -36,9 +36,6 @@ func (t *Translator) Headers(route *rules.Route, header http.Header) *Fault {
 	for _, named := range route.Headers {
 		values := slices.Clone(header[named.Name]) // a handler may share one slice between responses
 		for i, value := range values {
-			if named.State.Kind != nil {
-				value = strings.ReplaceAll(value, ", ", ",")
-			}
 			translated, fault := t.Value(rules.Header, named.Name, named.State, value)
 			if fault != nil {
 				return fault
@@ -140,6 +137,10 @@ func (t *Translator) walk(s *rules.State, name string) (string, *rules.State, *F
 		}
 		if view(t.scratch) != segment {
 			out, copied = append(append(out, name[copied:at]...), t.scratch...), at+len(segment)
+		}
+		// Gin's QueryMap reads a name no further than its first bracket, so nothing after may undo an ID.
+		if s.Kind != nil && s.Keys == nil && strings.HasPrefix(name[at+len(segment):], "]") {
+			break
 		}
 	}
 	if out != nil {

@@ -17,6 +17,7 @@ type JSON struct {
 	strict   bool
 	maxDepth int // -1 for none
 	root     *rules.State
+	isText   bool  // the handler may take all of this JSON as the text of an ID
 	outer    *JSON // the JSON that this one is within, by way of a URL
 
 	expect expectation

@@ -167,7 +167,7 @@ func (j *JSON) stringValue(from, to int, simple bool, f *rules.Field) (changed b
 			return true, nil
 		}
 	}
-	if j.text, fault = t.appendValue(j.text[:0], text, f, true); fault != nil || view(j.text) == text {
+	if j.text, fault = t.appendValue(j.text[:0], text, f, !j.isText); fault != nil || view(j.text) == text {
 		return false, fault
 	}
 	j.replace(from, to)

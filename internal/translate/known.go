@@ -71,6 +71,10 @@ func (k *Known) kind(id int64) *rules.Kind {
 	return k.heldKind(id)
 }
 
+func (k *Known) has(id int64, kind *rules.Kind) bool {
+	return slices.Contains(k.held, knownID{id, kind}) || slices.Contains(k.encoded, knownID{id, kind})
+}
+
 func kindIn(list []knownID, id int64) *rules.Kind {
 	if i := slices.IndexFunc(list, func(known knownID) bool { return known.id == id }); i >= 0 {
 		return list[i].kind

@@ -41,7 +41,11 @@ type Translator struct {
 
 	nesting int // of JSON in a URL in JSON
 	ids     int // IDs met, good or bad
+	told    int // times that the Listener has been called
 	scratch []byte
+
+	// vouch, if set, decides the kind of each ID going out, or with nil that it stays as it is.
+	vouch func(id int64, f *rules.Field) *rules.Kind
 }
 
 // A Listener hears of what did not stop a translation but is worth counting.
@@ -70,8 +74,15 @@ func (t *Translator) Reset(keyring Keyring, direction Direction) {
 	*t = Translator{Keyring: keyring, Direction: direction, scratch: scratch}
 }
 
+// mayTell bounds the work that one body can cause the Listener.
+func (t *Translator) mayTell() bool {
+	const most = 1024
+	t.told++
+	return t.Listener != nil && t.told <= most
+}
+
 func (t *Translator) at(place rules.Place, name string) {
-	t.place, t.name, t.json = place, name, nil
+	t.place, t.name, t.json = place, name[:min(len(name), 2*maxFieldLength)], nil
 }
 
 // view and viewBytes spare a copy for each ID. Nothing writes through a view or keeps one.

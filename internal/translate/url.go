@@ -1,7 +1,6 @@
 package translate
 
 import (
-	"net/http"
 	"net/url"
 	"strings"
 
@@ -122,39 +121,4 @@ func matchSegments(pattern []rules.Segment, path []string) bool {
 		}
 	}
 	return true
-}
-
-// Location encodes the IDs in a Location header that no rule names. In the path those are the IDs that the
-// exchange knows and those after a Resource's noun; in the query, those that the rules name. Another host's
-// URL is left alone, since its numbers are its own and it may be signed.
-func (t *Translator) Location(set *rules.Set, route *rules.Route, request *http.Request, name, location string) (string, *Fault) {
-	u := splitURL(location)
-	if _, authority, _ := strings.Cut(u.origin, "//"); u.origin != "" && !strings.EqualFold(authority, request.Host) {
-		return location, nil
-	}
-	t.at(rules.Header, name)
-	query := route.Query
-	if path := strings.Join(u.segments, "/"); path != "" && path != request.URL.EscapedPath() {
-		query = set.Route("", "", "").Query
-	}
-	for i, segment := range u.segments {
-		digits, _, _ := strings.Cut(segment, ".")
-		id, ok := ParseID(digits)
-		if !ok {
-			continue
-		}
-		kind := set.KindAfter(u.segments[max(i-1, 0)])
-		if kind == nil {
-			kind = t.Known.kind(id)
-		}
-		if kind != nil {
-			text, fault := t.encode(nil, id, &rules.Field{Kind: kind, Declared: true})
-			if fault != nil {
-				return location, fault
-			}
-			u.segments[i] = string(text) + segment[len(digits):]
-		}
-	}
-	out, fault := t.appendURL(nil, u, query)
-	return string(out), fault
 }

@@ -35,6 +35,11 @@ func (t *Translator) appendText(dst []byte, text string, f *rules.Field, inJSON 
 
 func (t *Translator) encode(dst []byte, id int64, f *rules.Field) ([]byte, *Fault) {
 	t.ids++
+	if t.vouch != nil {
+		if f = (&rules.Field{Kind: t.vouch(id, f), Declared: true}); f.Kind == nil {
+			return strconv.AppendInt(dst, id, 10), nil
+		}
+	}
 	if t.Known != nil && !t.Known.SkipEncoded {
 		t.Known.encoded = append(t.Known.encoded, knownID{id, f.Kind})
 	}
@@ -54,7 +59,7 @@ func (t *Translator) encodeText(dst []byte, text string, f *rules.Field) ([]byte
 	}
 	for element, separator, rest := "", ",", text; separator != ""; {
 		element, separator, rest = cutElement(rest)
-		if _, ok := ParseID(element); !ok && !isNone(element) && !slices.Contains(f.Literals, element) {
+		if _, ok := ParseID(element); !ok && element != "" && !isNone(element) && !slices.Contains(f.Literals, element) {
 			return append(dst, text...), nil
 		}
 	}
@@ -101,7 +106,7 @@ func (t *Translator) decode(text string, f *rules.Field) (int64, *Fault) {
 		return 0, t.codecFault(err)
 	}
 	t.ids++
-	if reason != "" && t.Listener != nil {
+	if reason != "" && t.mayTell() {
 		t.Listener.ReadOld(reason, t.Field())
 	}
 	if t.Known != nil {
@@ -135,10 +140,12 @@ func (t *Translator) decodeText(dst []byte, text string, f *rules.Field, inJSON 
 	}
 	// In JSON only a comma surely makes a list: "auth0|123" and "Pixel 7" are someone else's IDs.
 	prose := inJSON && f.TakesText(inJSON) && !strings.Contains(text, ",") && hasWord(text)
+	// Lists such as "a, b" and ",a," have empty elements. An ID with one character added is no such list.
+	loose := strings.Contains(text, ",") && strings.IndexAny(text, listSeparators) != strings.LastIndexAny(text, listSeparators)
 	var decoded, other bool
 	for element, separator, rest := "", ",", text; separator != ""; dst = append(dst, separator...) {
 		element, separator, rest = cutElement(rest)
-		if isNone(element) || slices.Contains(f.Literals, element) {
+		if element == "" && loose || isNone(element) || slices.Contains(f.Literals, element) {
 			dst = append(dst, element...)
 			continue
 		}
