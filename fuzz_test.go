@@ -97,6 +97,7 @@ func FuzzNoBinderDeliversARawID(f *testing.F) {
 	f.Add(uint8(1), "", "x/@", "ids=@,@&pids=@|@", `{"id":"@","a":{"ids":["@"]},"tid":"x","wid":{"k":"@"},"fid":0}`)
 	f.Add(uint8(2), "", `y/{"id":"@"}`, `a={"id":"@"}&b={}|{}`, `UserID=0&ids[]=@&sids=@+@&c={"fid":0},{}&qid=-1`)
 	f.Add(uint8(3), "", "x/0", "", "--b\r\nContent-Disposition: form-data; name=\"id\"\r\n\r\n@\r\n--b--")
+	f.Add(uint8(2), "\u00a0;", "x/0", "", "id=7")
 	f.Add(uint8(4), " ", "x/7", "id=7", `[{"id":7}] {"qid":"7"}`)
 	f.Fuzz(func(t *testing.T, label uint8, labelTail, path, query, body string) {
 		fill := strings.NewReplacer("@", opaque(key, "id", honest)).Replace

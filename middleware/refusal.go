@@ -91,9 +91,6 @@ func signatureRefusal(err error, route *rules.Route) *refusal {
 	}
 	if e.Code == sign.CodeRequired {
 		r.allow = routeOption("Unsigned", route)
-		r.Detail = "This request has no signature. Sign it (RFC 9421): try `opaqueid curl URL` with OPAQUEID_KEY set, " +
-			"or see docs/signing.md in github.com/opaqueid/opaqueid. " +
-			`Or, on the server, exempt the route with the option opaqueid.Unsigned("GET /its/pattern"), or all with opaqueid.Unsigned("*").`
 	}
 	return r
 }
