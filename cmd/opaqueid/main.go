@@ -1,4 +1,5 @@
-// Command opaqueid makes keys, translates IDs and sends signed requests. docs/cli.md is its manual.
+// Command opaqueid makes keys, translates IDs and OpenAPI documents, sends signed requests and runs the gateway.
+// docs/cli.md is its manual.
 package main
 
 import (
@@ -19,9 +20,11 @@ type commands struct {
 	Encode    encodeCommand    `cmd:"" help:"Turn internal IDs into opaque IDs."`
 	Decode    decodeCommand    `cmd:"" help:"Turn opaque IDs into internal IDs."`
 	Curl      curlCommand      `cmd:"" help:"Sign a request and send it, with curl's flags."`
+	OpenAPI   openapiCommand   `cmd:"" name:"openapi" help:"Turn an internal OpenAPI document into the public one."`
+	Gateway   gatewayCommand   `cmd:"" help:"Run the middleware in front of a backend in any language."`
 }
 
-const description = `Make keys, translate IDs and send signed requests.
+const description = `Make keys, translate IDs and OpenAPI documents, send signed requests and run the gateway.
 
 The master key comes from OPAQUEID_KEY or --key-file, never from an argument.`
 

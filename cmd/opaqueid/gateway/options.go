@@ -1,0 +1,159 @@
+package gateway
+
+import (
+	"cmp"
+	"context"
+	"crypto"
+	"crypto/ecdsa"
+	"crypto/ed25519"
+	"crypto/elliptic"
+	"crypto/x509"
+	"encoding/pem"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/opaqueid/opaqueid"
+	"github.com/opaqueid/opaqueid/codec"
+	"github.com/opaqueid/opaqueid/sign"
+	"github.com/opaqueid/opaqueid/throttle"
+)
+
+// mistakes gathers what is wrong with a configuration, so that all of it is reported at once.
+type mistakes []error
+
+func (m *mistakes) add(key string, err error) {
+	if err != nil {
+		*m = append(*m, fmt.Errorf("%s: %w", key, err))
+	}
+}
+
+// choose returns the value that a key's word stands for.
+func choose[T any](m *mistakes, key, word string, choices map[string]T) T {
+	value, ok := choices[strings.ToLower(word)]
+	if !ok {
+		m.add(key, fmt.Errorf("%q is none of %s", word, strings.Join(slices.Sorted(maps.Keys(choices)), ", ")))
+	}
+	return value
+}
+
+// Rules returns the options that decide what the public OpenAPI document says.
+func (c Config) Rules() ([]opaqueid.Option, error) {
+	ids := c.IDs
+	opts := []opaqueid.Option{
+		opaqueid.IDs(ids.Fields...), opaqueid.Ignore(ids.Ignore...), opaqueid.Quoted(ids.Quoted...),
+		opaqueid.Unsigned(c.Signing.Unsigned...), opaqueid.Bypass(c.Bypass...),
+	}
+	if ids.OnlyDeclared {
+		opts = append(opts, opaqueid.OnlyDeclared())
+	}
+	each := func(entries map[string][]string, option func(string, ...string) opaqueid.Option) {
+		for _, key := range slices.Sorted(maps.Keys(entries)) {
+			opts = append(opts, option(key, entries[key]...))
+		}
+	}
+	each(ids.Kinds, opaqueid.Kind)
+	each(ids.Resources, opaqueid.Resource)
+	each(ids.Keys, opaqueid.Keys)
+	each(ids.URLs, opaqueid.URLs)
+	each(ids.Literals, opaqueid.Literals)
+	for _, kind := range slices.Sorted(maps.Keys(ids.Formerly)) {
+		for _, former := range ids.Formerly[kind] {
+			opts = append(opts, opaqueid.Formerly(kind, former))
+		}
+	}
+	var m mistakes
+	for _, s := range ids.Sqids {
+		sqids, err := codec.NewSqids(codec.SqidsConfig{Alphabet: s.Alphabet, MinLength: s.MinLength, Blocklist: s.Blocklist})
+		if m.add("ids.sqids", err); s.ReadOnly {
+			opts = append(opts, opaqueid.ReadCodec(sqids, s.Kinds...))
+		} else {
+			opts = append(opts, opaqueid.Codec(sqids, s.Kinds...))
+		}
+	}
+	return opts, errors.Join(m...)
+}
+
+func modeOf(m *mistakes, key, word string) opaqueid.Mode {
+	return choose(m, key, cmp.Or(word, "enforce"),
+		map[string]opaqueid.Mode{"enforce": opaqueid.Enforce, "report": opaqueid.Report, "off": opaqueid.Off})
+}
+
+// options returns those that neither the rules nor the stores give.
+func (c Config) options(m *mistakes, keys Keys) []opaqueid.Option {
+	t := c.Throttle
+	opts := []opaqueid.Option{
+		opaqueid.ReadKeys(keys.Read...),
+		opaqueid.SignatureMode(opaqueid.Always(modeOf(m, "signing.mode", c.Signing.Mode))),
+		opaqueid.Signing(c.Signing.config(m, keys.Signing)),
+		opaqueid.Limit(opaqueid.Limits{Body: int64(c.Limits.Body), Upload: int64(c.Limits.Upload), Depth: c.Limits.Depth}),
+		opaqueid.Throttle(throttle.Config{Budget: t.Budget, Refill: t.Refill, Rate: t.Rate, Burst: t.Burst, MaxAccounts: t.MaxAccounts}),
+	}
+	if t.Disabled {
+		opts = append(opts, opaqueid.Unthrottled())
+	}
+	if c.TrustedProxies != nil {
+		opts = append(opts, opaqueid.TrustedProxies(c.TrustedProxies...))
+	}
+	if c.Audit {
+		opts = append(opts, opaqueid.Audit())
+	}
+	return opts
+}
+
+func (s signingConfig) config(m *mistakes, key []byte) sign.Config {
+	config := sign.Config{Key: key, Window: s.Window, Ahead: s.Ahead, KeyLifetime: s.KeyLifetime, PublicURLs: s.PublicURLs}
+	if len(s.Partners) > 0 {
+		partners := map[string]crypto.PublicKey{}
+		for _, name := range slices.Sorted(maps.Keys(s.Partners)) {
+			public, err := readPublicKey(s.Partners[name])
+			m.add("signing.partners."+name, err)
+			partners[name] = public
+		}
+		config.PublicKey = func(_ context.Context, keyID string) (crypto.PublicKey, error) { return partners[keyID], nil }
+	}
+	if len(s.RevokedKeys)+len(s.RevokedSigners) > 0 {
+		keyIDs, signers := setOf(s.RevokedKeys), setOf(s.RevokedSigners)
+		config.Revoked = func(_ context.Context, who sign.Identity) (bool, error) {
+			return keyIDs[who.KeyID] || signers[who.Signer], nil
+		}
+	}
+	return config
+}
+
+func setOf(words []string) map[string]bool {
+	set := make(map[string]bool, len(words))
+	for _, word := range words {
+		set[word] = true
+	}
+	return set
+}
+
+func readPublicKey(path Path) (crypto.PublicKey, error) {
+	data, err := os.ReadFile(string(path))
+	if err != nil {
+		return nil, err
+	}
+	if block, _ := pem.Decode(data); block != nil {
+		public, _ := x509.ParsePKIXPublicKey(block.Bytes)
+		_, isEd25519 := public.(ed25519.PublicKey)
+		if curve, ok := public.(*ecdsa.PublicKey); isEd25519 || ok && curve.Curve == elliptic.P256() {
+			return public, nil
+		}
+	}
+	return nil, fmt.Errorf("%s holds no Ed25519 or P-256 key under -----BEGIN PUBLIC KEY-----", path)
+}
+
+func (c logConfig) logger(m *mistakes, out io.Writer) *slog.Logger {
+	options := &slog.HandlerOptions{Level: choose(m, "log.level", cmp.Or(c.Level, "info"),
+		map[string]slog.Level{"debug": slog.LevelDebug, "info": slog.LevelInfo, "warn": slog.LevelWarn, "error": slog.LevelError})}
+	if choose(m, "log.format", cmp.Or(c.Format, "text"), map[string]bool{"text": false, "json": true}) {
+		return slog.New(slog.NewJSONHandler(out, options))
+	}
+	return slog.New(slog.NewTextHandler(out, options))
+}

@@ -1,0 +1,201 @@
+package gateway
+
+import (
+	"net/http"
+	"net/http/httputil"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/opaqueid/opaqueid"
+	"github.com/opaqueid/opaqueid/middleware"
+	"github.com/opaqueid/opaqueid/rules"
+	"github.com/opaqueid/opaqueid/traceid"
+)
+
+// The gateway's own headers. No client can send one whose name starts with ownPrefix.
+const (
+	ownPrefix        = "Opaqueid-"
+	headerSigner     = ownPrefix + "Signer"
+	headerSignerKind = ownPrefix + "Signer-Kind"
+	headerNewID      = ownPrefix + "New-Id"
+	headerIssueKey   = ownPrefix + "Issue-Key" // from the upstream
+	headerKey        = ownPrefix + "Key"       // to the client
+)
+
+// A backend may decode JSON or a form in the charset that it declares, and so read names that we did not.
+var (
+	charset      = regexp.MustCompile(`charset\*?\s*=\s*"?([^";\s]*)`)
+	safeCharsets = []string{"utf-8", "utf8", "us-ascii", "iso-8859-1"}
+)
+
+func hasForeignCharset(contentType string) bool {
+	if !strings.Contains(contentType, "=") {
+		return false
+	}
+	contentType = strings.ToLower(contentType)
+	return (strings.Contains(contentType, "json") || strings.Contains(contentType, "urlencoded")) &&
+		slices.ContainsFunc(charset.FindAllStringSubmatch(contentType, -1), func(m []string) bool { return !slices.Contains(safeCharsets, m[1]) })
+}
+
+// admit does what may still refuse a request that the middleware has passed.
+func (x *exchange) admit() bool {
+	r, w := x.c.Request, x.c.Writer
+	if !x.route.rules.Bypass {
+		if types := r.Header["Content-Type"]; len(types) > 1 || len(types) == 1 && hasForeignCharset(types[0]) {
+			x.g.refuse(w, http.StatusUnsupportedMediaType, "unsupported_charset", "Send one Content-Type, and JSON and forms in UTF-8.")
+			return false
+		}
+		// These are stale, now that the request is translated. To drop them here spares the proxy a copy.
+		for _, name := range [...]string{"Signature", "Signature-Input", "Content-Digest"} {
+			delete(r.Header, name)
+		}
+	}
+	if !x.route.Upgrades && !x.route.rules.Bypass || !strings.EqualFold(r.Header.Get("Upgrade"), "websocket") {
+		delete(r.Header, "Upgrade") // what follows an upgrade is not translated
+	}
+	if x.route.NewID {
+		var err error
+		if x.newID, err = x.g.guard.NewID(r.Context()); err != nil {
+			x.logFailure(r, "new_id_failed", err)
+			w.Header().Set("Retry-After", "1")
+			x.g.refuse(w, http.StatusServiceUnavailable, "new_id_failed", "No ID could be made. Try again later.")
+			return false
+		}
+	}
+	return true
+}
+
+// rewrite makes the request for the upstream.
+func (x *exchange) rewrite(r *httputil.ProxyRequest) {
+	g, in, out := x.g, r.In, r.Out
+	out.URL.Scheme, out.URL.Host, out.URL.User = g.upstream.url.Scheme, g.upstream.url.Host, nil
+	out.URL.Path, out.URL.RawPath = x.upstreamPath(), ""
+	if !g.config.PreserveHost {
+		out.Host = ""
+	}
+	out.Trailer = nil
+
+	header, proxied := out.Header, g.proxies.Sent(in)
+	for name := range header {
+		if x.route.withholds(name, proxied) {
+			delete(header, name)
+		}
+	}
+	values := make([]string, 0, 9) // one allocation for all
+	set := func(name, value string) {
+		values = append(values, value)
+		header[name] = values[len(values)-1 : len(values) : len(values)]
+	}
+	if encodings := header["Accept-Encoding"]; encodings != nil && !x.route.rules.Bypass {
+		if delete(header, "Accept-Encoding"); slices.ContainsFunc(encodings, acceptsGzip) {
+			set("Accept-Encoding", "gzip") // the one that the middleware reads
+		}
+	}
+
+	ctx := in.Context()
+	set(traceid.Header, opaqueid.TraceID(ctx))
+	set("Traceparent", opaqueid.Traceparent(ctx))
+	if who := middleware.Signer(ctx); who.Signer != "" {
+		set(headerSigner, escapeSigner(who.Signer))
+		set(headerSignerKind, string(who.Kind))
+	}
+	if x.newID != 0 {
+		set(headerNewID, strconv.FormatInt(x.newID, 10))
+	}
+
+	client, host, scheme := remoteHost(in.RemoteAddr), in.Host, "http"
+	if in.TLS != nil {
+		scheme = "https"
+	}
+	if proxied {
+		if addr := g.proxies.Client(in); addr.IsValid() {
+			client = addr.String()
+		}
+		host, scheme = firstOr(in.Header["X-Forwarded-Host"], host), firstOr(in.Header["X-Forwarded-Proto"], scheme)
+	}
+	set("X-Forwarded-For", client)
+	set("X-Forwarded-Host", host)
+	set("X-Forwarded-Proto", scheme)
+}
+
+func firstOr(values []string, otherwise string) string {
+	if len(values) > 0 {
+		return values[0]
+	}
+	return otherwise
+}
+
+func remoteHost(address string) string {
+	return strings.Trim(address[:max(strings.LastIndexByte(address, ':'), 0)], "[]")
+}
+
+// upstreamPath rebuilds the path from the route and its decoded parameters.
+func (x *exchange) upstreamPath() string {
+	path, params := x.c.Request.URL.Path, x.c.Params
+	if len(params) > 0 {
+		built := make([]byte, 0, 128)
+		for _, segment := range x.route.rules.Segments {
+			if built = append(append(built, '/'), segment.Before...); segment.Param != "" {
+				built, params = append(built, params[0].Value...), params[1:]
+			}
+		}
+		path = string(built)
+	}
+	if base := x.g.upstream.url.Path; base != "" {
+		return base + path[len(x.route.Base):]
+	}
+	return path
+}
+
+// withholds reports whether a client's header, by its canonical name, is kept from the upstream.
+func (r *route) withholds(name string, proxied bool) bool {
+	switch name {
+	case "X-Original-Url", "X-Original-Uri", "X-Rewrite-Url", "X-Http-Method-Override", "X-Http-Method", "X-Method-Override":
+		return true // a backend would route by them
+	case traceid.Header, "Traceparent", "Proxy", "Expect":
+		return true
+	case "X-Real-Ip", "Tracestate":
+		return !proxied
+	case "Range", "If-Range":
+		return !r.Files && !r.rules.Bypass // a piece of JSON cannot be translated
+	case "Repr-Digest", "Digest", "Content-Md5":
+		return !r.rules.Bypass
+	}
+	if strings.ContainsAny(name, "_.") { // CGI and its heirs read these as dashes
+		dashed := http.CanonicalHeaderKey(strings.NewReplacer("_", "-", ".", "-").Replace(name))
+		isNamed := func(name string) bool {
+			return slices.ContainsFunc(r.rules.Headers, func(h rules.NamedHeader) bool { return h.Name == name })
+		}
+		return r.withholds(dashed, false) || strings.HasPrefix(dashed, "Content-") || isNamed(dashed) && !isNamed(name)
+	}
+	return strings.HasPrefix(name, ownPrefix) || strings.HasPrefix(name, "X-Forwarded-") && !proxied
+}
+
+func acceptsGzip(encodings string) bool {
+	for choice := range strings.SplitSeq(encodings, ",") {
+		if name, weight, _ := strings.Cut(choice, ";"); strings.EqualFold(strings.TrimSpace(name), "gzip") {
+			return weight == "" || strings.ContainsAny(weight, "123456789")
+		}
+	}
+	return false
+}
+
+// escapeSigner percent-encodes what a header cannot hold, and so the percent sign too.
+func escapeSigner(name string) string {
+	unsafe := func(r rune) bool { return r <= ' ' || r > '~' || r == '%' }
+	if !strings.ContainsFunc(name, unsafe) {
+		return name
+	}
+	const hex = "0123456789ABCDEF"
+	var escaped []byte
+	for _, c := range []byte(name) {
+		if unsafe(rune(c)) {
+			escaped = append(escaped, '%', hex[c>>4], hex[c&15])
+		} else {
+			escaped = append(escaped, c)
+		}
+	}
+	return string(escaped)
+}

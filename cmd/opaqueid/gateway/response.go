@@ -1,0 +1,162 @@
+package gateway
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/opaqueid/opaqueid/sign"
+	"github.com/opaqueid/opaqueid/traceid"
+)
+
+// modifyResponse readies the upstream's response for the middleware.
+func (x *exchange) modifyResponse(res *http.Response) error {
+	header, translated := res.Header, !x.route.rules.Bypass && (!x.route.Files || res.StatusCode >= http.StatusBadRequest)
+	if subject := header[headerIssueKey]; subject != nil {
+		if err := x.issueKey(subject[0]); err != nil {
+			return fmt.Errorf("%s: %w", headerIssueKey, err)
+		}
+	}
+	for name := range header {
+		switch name {
+		case traceid.Header, sign.HeaderCode:
+		case "Content-Digest", "Repr-Digest", "Digest", "Content-Md5":
+			if !translated {
+				continue
+			}
+		default:
+			if !strings.HasPrefix(name, ownPrefix) && (x.g.config.CORSOrigins == nil || !strings.HasPrefix(name, "Access-Control-Allow-")) {
+				continue
+			}
+		}
+		delete(header, name)
+	}
+	if res.StatusCode == http.StatusSwitchingProtocols {
+		return nil
+	}
+	x.translateLinks(res)
+
+	media, _, _ := strings.Cut(firstOr(header["Content-Type"], ""), ";")
+	media = strings.ToLower(strings.TrimSpace(media))
+	isJSON := strings.HasSuffix(media, "/json") || strings.HasSuffix(media, "+json")
+	isText := media == "text/html" || media == "text/plain"
+	isStream := media == "text/event-stream" || !isJSON && strings.Contains(media, "json") || strings.HasSuffix(media, "ndjson")
+	if translated && (isJSON || isText || isStream || media == "" || strings.HasSuffix(media, "/xml")) {
+		if res.StatusCode == http.StatusPartialContent {
+			return errors.New("the upstream sent a part of a response that is not declared as a file")
+		}
+		x.exposeToMiddleware(header, isText && res.StatusCode/100 != 3)
+	}
+
+	x.body.start(res, x.g.config.Timeouts.Upstream, isStream, isJSON)
+	if isJSON || res.StatusCode/100 == 3 {
+		// The proxy flushes each piece of a body of unknown length. Held back, it can still become a 502.
+		res.ContentLength = 0
+	}
+	return nil
+}
+
+// exposeToMiddleware hides the headers that would make the middleware leave a body alone. Some servers put
+// Accept-Ranges or an attachment disposition on every response, and some label their JSON as text.
+func (x *exchange) exposeToMiddleware(header http.Header, isText bool) {
+	delete(header, "Accept-Ranges")
+	if disposition := header["Content-Disposition"]; disposition != nil {
+		x.late["Content-Disposition"] = disposition
+		delete(header, "Content-Disposition")
+	}
+	if isText {
+		x.late["Content-Type"], header["Content-Type"] = header["Content-Type"], []string{"application/json"}
+	}
+}
+
+func (x *exchange) issueKey(escaped string) error {
+	subject, err := url.PathUnescape(escaped)
+	if err != nil {
+		return errors.New("the subject has a percent sign that starts no escape")
+	}
+	key, err := x.g.guard.IssueKey(subject)
+	if err != nil {
+		return err
+	}
+	text, err := json.Marshal(key)
+	x.late.Set(headerKey, string(text))
+	x.late.Set("Cache-Control", "no-store")
+	return err
+}
+
+// An upstreamBody notices a backend that stalls or stops in the middle of a response.
+type upstreamBody struct {
+	source  io.ReadCloser
+	timeout time.Duration // 0 for a stream, which may be silent
+	timer   *time.Timer
+	// nesting is set for JSON that ends where the connection does, so that only its syntax shows a cut.
+	nesting *nesting
+
+	err      error
+	timedOut bool // the timer has fired, and may still be running
+}
+
+func (b *upstreamBody) start(res *http.Response, timeout time.Duration, isStream, isJSON bool) {
+	if res.Body == http.NoBody {
+		return
+	}
+	if b.source, res.Body = res.Body, b; !isStream {
+		b.timeout = timeout
+	}
+	if isJSON && res.ContentLength < 0 && res.TransferEncoding == nil && res.Header["Content-Encoding"] == nil {
+		b.nesting = &nesting{}
+	}
+}
+
+func (b *upstreamBody) Read(p []byte) (int, error) {
+	switch {
+	case b.timeout == 0:
+	case b.timer == nil:
+		b.timer = time.AfterFunc(b.timeout, func() { _ = b.source.Close() })
+	default:
+		b.timer.Reset(b.timeout)
+	}
+	n, err := b.source.Read(p)
+	if b.timeout != 0 && !b.timer.Stop() {
+		b.timedOut, err = true, fmt.Errorf("the response stalled: %w", os.ErrDeadlineExceeded)
+	}
+	if b.nesting != nil && !b.nesting.scan(p[:n]) && errors.Is(err, io.EOF) {
+		err = io.ErrUnexpectedEOF
+	}
+	if err != nil && !errors.Is(err, io.EOF) {
+		b.err = err
+	}
+	return n, err
+}
+
+func (b *upstreamBody) Close() error { return b.source.Close() }
+
+type nesting struct {
+	depth             int
+	inString, escaped bool
+}
+
+// scan takes more JSON, and reports whether all that was opened is now closed.
+func (n *nesting) scan(data []byte) bool {
+	for _, c := range data {
+		switch {
+		case n.escaped:
+			n.escaped = false
+		case c == '"':
+			n.inString = !n.inString
+		case n.inString:
+			n.escaped = c == '\\'
+		case c == '{' || c == '[':
+			n.depth++
+		case c == '}' || c == ']':
+			n.depth--
+		}
+	}
+	return n.depth <= 0 && !n.inString
+}

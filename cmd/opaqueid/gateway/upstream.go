@@ -1,0 +1,118 @@
+package gateway
+
+import (
+	"context"
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/http/httptrace"
+	"net/http/httputil"
+	"net/url"
+	"os"
+	"strings"
+	"sync"
+	"time"
+)
+
+// An upstream is the backend, and the means to reach it.
+type upstream struct {
+	url       *url.URL
+	transport *http.Transport
+	buffers   bufferPool
+}
+
+func newUpstream(m *mistakes, c Config) *upstream {
+	dialer := &net.Dialer{Timeout: c.Timeouts.Connect}
+	u := &upstream{transport: &http.Transport{
+		DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
+			conn, err := dialer.DialContext(ctx, network, address)
+			if err != nil {
+				return nil, err
+			}
+			return &upstreamConn{conn, c.Timeouts.Upstream}, nil
+		},
+		TLSHandshakeTimeout:   c.Timeouts.Connect,
+		ResponseHeaderTimeout: c.Timeouts.Upstream,
+		DisableCompression:    true,
+		MaxIdleConnsPerHost:   1024,
+		// Below the 2 to 5 seconds after which Gunicorn, Node.js and Apache close theirs: a POST that meets a
+		// closing connection cannot be sent again.
+		IdleConnTimeout: 1500 * time.Millisecond,
+	}}
+	var err error
+	if u.url, err = url.Parse(c.Upstream); err != nil || u.url.Scheme != "http" && u.url.Scheme != "https" ||
+		u.url.Hostname() == "" || u.url.User != nil || u.url.RawQuery != "" || u.url.Fragment != "" {
+		m.add("upstream", errors.New("give the backend's URL, such as http://127.0.0.1:3000, here or with --upstream; it takes no user or query"))
+	} else {
+		u.url.Path = strings.TrimRight(u.url.Path, "/")
+	}
+	if c.UpstreamCA != "" {
+		u.transport.TLSClientConfig = &tls.Config{RootCAs: x509.NewCertPool()}
+		pem, err := os.ReadFile(string(c.UpstreamCA))
+		if err == nil && !u.transport.TLSClientConfig.RootCAs.AppendCertsFromPEM(pem) {
+			err = fmt.Errorf("%s holds no certificate in PEM", c.UpstreamCA)
+		}
+		m.add("upstream_ca", err)
+	}
+	return u
+}
+
+// RoundTrip drops 1xx responses. To pass one on, ReverseProxy clears the headers that the middleware has set.
+func (u *upstream) RoundTrip(r *http.Request) (*http.Response, error) {
+	if trace := httptrace.ContextClientTrace(r.Context()); trace != nil {
+		trace.Got1xxResponse = nil
+	}
+	return u.transport.RoundTrip(r)
+}
+
+// reachable reports whether the backend accepts connections.
+func (u *upstream) reachable(ctx context.Context) error {
+	port := u.url.Port()
+	if port == "" {
+		port = u.url.Scheme
+	}
+	conn, err := u.transport.DialContext(ctx, "tcp", net.JoinHostPort(u.url.Hostname(), port))
+	if err != nil {
+		return err
+	}
+	return conn.Close()
+}
+
+// An upstreamConn gives up on a backend that stops reading. The wait for a response begins only after that.
+type upstreamConn struct {
+	net.Conn
+	timeout time.Duration
+}
+
+func (c *upstreamConn) Write(p []byte) (int, error) {
+	_ = c.SetWriteDeadline(time.Now().Add(c.timeout)) // on a closed connection, Write fails too
+	return c.Conn.Write(p)
+}
+
+const bufferSize = 32 << 10
+
+type bufferPool struct{ pool sync.Pool }
+
+func (b *bufferPool) Get() []byte {
+	if buffer, ok := b.pool.Get().(*[bufferSize]byte); ok {
+		return buffer[:]
+	}
+	return make([]byte, bufferSize)
+}
+
+func (b *bufferPool) Put(buffer []byte) { b.pool.Put((*[bufferSize]byte)(buffer)) }
+
+// BareProxy returns a reverse proxy with the gateway's upstream, transport and buffers and nothing else, to
+// measure the gateway against.
+func (g *Gateway) BareProxy() *httputil.ReverseProxy {
+	return &httputil.ReverseProxy{
+		Transport: g.upstream.transport, BufferPool: &g.upstream.buffers,
+		Rewrite: func(r *httputil.ProxyRequest) {
+			r.SetURL(g.upstream.url)
+			r.SetXForwarded()
+		},
+	}
+}

@@ -1,0 +1,37 @@
+package main
+
+import (
+	"encoding/json"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+const smallSpec = `openapi: 3.0.3
+info: {title: Orders, version: "1"}
+paths:
+  /orders/{id}:
+    get:
+      parameters:
+        - {name: id, in: path, required: true, schema: {type: integer}}
+        - {name: created_by, in: query, schema: {type: integer}}
+      responses: {"200": {description: OK}}
+`
+
+func TestOpenAPINeedsNoKey(t *testing.T) {
+	got := environment{}.run(t, "openapi", fileOf(t, smallSpec))
+	require.Zero(t, got.status, got.stderr)
+	assert.Contains(t, got.stdout, "schema: {type: string, pattern: '^id_")
+	assert.Contains(t, got.stderr, `line 8: "created_by" is an integer that looks like an ID`)
+	environment{}.run(t, "openapi", "--strict", fileOf(t, smallSpec)).assertFails(t, statusFailed, "--strict")
+
+	rules := fileOf(t, "ids: {resources: {ord: [orders]}, fields: [created_by]}")
+	got = environment{}.pipe(t, smallSpec, "openapi", "--strict", "--format", "JSON", "--config", rules, "-")
+	require.Zero(t, got.status, got.stderr)
+	assert.True(t, json.Valid([]byte(got.stdout)))
+	assert.Contains(t, got.stdout, `"^ord_`)
+
+	environment{}.run(t, "openapi", "--format", "xml", "a").assertFails(t, statusUsage, "json or yaml")
+	environment{}.run(t, "openapi", fileOf(t, "a: 1")).assertFails(t, statusFailed, "file.txt: this is no OpenAPI document")
+}
