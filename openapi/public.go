@@ -139,7 +139,7 @@ var listComma = regexp.MustCompile(`^[0-9]+,[0-9]|[(:9d],`)
 
 func (p *planner) encodeExample(ids string, kind string) string {
 	var encoded []string
-	for digits := range strings.SplitSeq(ids, ",") {
+	for digits := range strings.SplitSeq(strings.TrimSuffix(ids, ".0"), ",") {
 		id, err := strconv.ParseInt(digits, 10, 64)
 		if err != nil || id == 0 { // generators write 0 for lack of an example
 			id = 1

@@ -38,7 +38,7 @@ func TestBodiesFollowTheDocument(t *testing.T) {
 			internal: `{"order_id":"1"}`, public: `{"order_id":ord}`,
 		},
 		"an option wins over a type": {
-			schema:   "{properties: {a_id: {type: integer}, b_id: {type: string, format: snowflake}}}",
+			schema:   "{properties: {a_id: {type: integer}, b_id: {type: string, format: uuid}}}",
 			opts:     []opaqueid.Option{opaqueid.Ignore("a_id"), opaqueid.Quoted("b_id")},
 			internal: `{"a_id":1,"b_id":"2"}`, public: `{"a_id":1,"b_id":id}`,
 		},
@@ -89,7 +89,7 @@ func TestBodiesFollowTheDocument(t *testing.T) {
 }
 
 func TestAnIntegerTakesNoText(t *testing.T) {
-	guard := guardOf(t, load(t, posting("{properties: {order_id: {type: integer}, charge_id: {type: string}}}", "")))
+	guard := guardOf(t, load(t, posting("{properties: {order_id: {type: integer}, charge_id: {type: string, format: key}}}", "")))
 	_, err := guard.DecodeJSON("POST /things", []byte(`{"order_id":"5abc"}`))
 	require.ErrorIs(t, err, opaqueid.ErrInvalidID)
 	_, err = guard.DecodeJSON("POST /things", []byte(`{"charge_id":"ch_1"}`))
@@ -102,7 +102,7 @@ const parameters = header + `servers: [{url: 'https://{host}/{v}/', variables: {
 paths:
   /orders/{number}.pdf:
     parameters:
-      - {name: number, in: path, required: true, x-opaque-id: ord, schema: {type: integer}, example: 7}
+      - {name: number, in: path, required: true, x-opaque-id: ord, schema: {type: integer}, example: 7.0}
     get:
       x-opaque-unsigned: true
       parameters:

@@ -21,9 +21,12 @@ const (
 )
 
 var (
-	integerFormat = regexp.MustCompile(`^(u?int(eger|32|64)?|bigint|long)$`)
+	integerFormat = regexp.MustCompile(`^(u?int(eger|32|64)?|bigint|long|snowflake)$`)
+	// A format that is not listed proves nothing, and to leave its field alone could leak an ID.
+	foreignFormat = regexp.MustCompile(`^(uuid[1-8]?|guid|ulid|cuid2?|nanoid|objectid|ur[il](-.*)?|iri(-.*)?|(idn-)?(email|hostname)|` +
+		`ipv[46]|phone|date|time|date-time|duration|byte|binary|password)$`)
 	digitsPattern = regexp.MustCompile(`^(\\d|\[[0-9]|[]0-9^$+*?{},()|:-])+$`)
-	digitsExample = regexp.MustCompile(`^[0-9]+(,[0-9]+)*$`)
+	digitsExample = regexp.MustCompile(`^[0-9]+(\.0|(,[0-9]+)*)$`)
 )
 
 func hasType(schema *node, names ...string) bool {
@@ -39,9 +42,9 @@ func contentOf(schema *node) content {
 	case !hasType(schema, "string"):
 		return 0
 	}
-	if format := text(get(schema, "format")); integerFormat.MatchString(format) {
+	if format := strings.ToLower(text(get(schema, "format"))); integerFormat.MatchString(format) {
 		return digits
-	} else if format != "" && format != "string" {
+	} else if foreignFormat.MatchString(format) {
 		return foreign
 	}
 	if pattern := text(get(schema, "pattern")); digitsPattern.MatchString(pattern) && matchesAnInteger(pattern) {
