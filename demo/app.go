@@ -13,6 +13,8 @@ import (
 
 	"github.com/opaqueid/opaqueid"
 	"github.com/opaqueid/opaqueid/idgen"
+	"github.com/opaqueid/opaqueid/openapi"
+	"github.com/opaqueid/opaqueid/openapi/demospec"
 	"github.com/opaqueid/opaqueid/store"
 )
 
@@ -20,6 +22,8 @@ type app struct {
 	db      *sql.DB
 	guard   *opaqueid.Guard
 	numbers *idgen.OrderNumbers
+	// document is the public OpenAPI document.
+	document []byte
 }
 
 // newApp opens the service whose state is in dir. Options come on top of its own.
@@ -33,7 +37,8 @@ func newApp(ctx context.Context, dir string, options ...opaqueid.Option) (*app, 
 	}
 	marks := store.NewDir(filepath.Join(dir, "marks"))
 
-	guard, err := opaqueid.New(key, append([]opaqueid.Option{
+	// The OpenAPI document adds its own rules to these options, and the public one follows from both.
+	api, err := openapi.Load([]byte(demospec.YAML), append([]opaqueid.Option{
 		// A kind for each table, so that user 1 and product 1 get different opaque IDs.
 		opaqueid.Resource("usr", "user", "users"),
 		opaqueid.Resource("prd", "product", "products"),
@@ -43,12 +48,20 @@ func newApp(ctx context.Context, dir string, options ...opaqueid.Option) (*app, 
 
 		// Everything else must be signed.
 		opaqueid.Unsigned("POST /login"),
-		opaqueid.Bypass("/", "/page/*", "/client/*"),
+		opaqueid.Bypass("/", "/page/*", "/client/*", "/openapi.json", "/docs/", "/swagger-ui/*"),
 
 		// These two stores cover one host and one process. Replicas need shared ones, such as Redis.
 		opaqueid.Store(marks),
 		opaqueid.Nonces(store.NewMemoryNonces(store.MemoryConfig{})),
 	}, options...)...)
+	if err != nil {
+		return nil, err
+	}
+	document, err := api.Public(openapi.JSON)
+	if err != nil {
+		return nil, err
+	}
+	guard, err := opaqueid.New(key, api.Options()...)
 	if err != nil {
 		return nil, err
 	}
@@ -61,7 +74,7 @@ func newApp(ctx context.Context, dir string, options ...opaqueid.Option) (*app, 
 		return nil, err
 	}
 
-	a := &app{db: db, guard: guard, numbers: numbers}
+	a := &app{db: db, guard: guard, numbers: numbers, document: document}
 	// A store that cannot be used should show now, not at the first order.
 	if err := errors.Join(guard.Ready(ctx), numbers.Ready(ctx)); err != nil {
 		a.close()
@@ -77,6 +90,7 @@ func (a *app) routes() *gin.Engine {
 	router.NoRoute(notFound)
 
 	servePage(router)
+	serveAPIDocs(router, a.document)
 	router.POST("/login", a.login)
 
 	api := router.Group("/", a.requireUser)
