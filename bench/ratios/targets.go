@@ -16,6 +16,7 @@ var targets = []comparison{
 	{"Signed GET, 1 order", "bare Gin", "Request/get-1/opaqueid", "Request/get-1/bare", timesItsTime, 3},
 	{"Signed GET, 100 orders", "bare Gin", "Request/get-100/opaqueid", "Request/get-100/bare", timesItsTime, 1.6},
 	{"Over loopback: *", "bare Gin", "Loopback/*/opaqueid", "Loopback/*/bare", shareOfRate, 0.8},
+	{"Gateway: *", "a bare ReverseProxy", "Gateway/*/opaqueid", "Gateway/*/bare", shareOfRate, 0.85},
 }
 
 // interfaces are the other ways in which users call us.
