@@ -98,7 +98,7 @@ func copyParts(form *multipart.Writer, parts *multipart.Reader, changed map[int]
 	buffer := make([]byte, bufferSize)
 	for i := 0; ; i++ {
 		part, err := parts.NextPart()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) { // decodeParts has seen that the form is whole
 			return form.Close()
 		} else if err != nil {
 			return err

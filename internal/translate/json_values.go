@@ -32,7 +32,8 @@ func (j *JSON) number(from, to int, f *rules.Field) *Fault {
 		return t.checkUnencoded(text)
 	}
 	dst, fault := t.encode(append(append(j.dst, j.src[j.copied:from]...), '"'), id, f)
-	j.dst, j.copied = append(dst, '"'), to
+	dst = append(dst, '"')
+	j.dst, j.copied = dst, to
 	return fault
 }
 
