@@ -58,6 +58,11 @@ func (dv *deriver) graph(op operation) *graph {
 	var body []use
 	var named [rules.Header + 1]namedUses
 	add := func(place rules.Place, n *node, inbound bool, names ...string) {
+		for _, media := range members(get(n, "content")) {
+			if mark := get(media, idMark); mark != nil {
+				dv.fail(mark, "%s has no effect on a media type; put it in the schema", idMark)
+			}
+		}
 		for _, schema := range schemasOf(n) {
 			u := use{dv.declaration(schema, get(n, idMark)), inbound}
 			for i := len(names) - 1; i > 0; i-- {
@@ -95,12 +100,12 @@ func (dv *deriver) graph(op operation) *graph {
 			dv.fail(p, `the parameter %q has "in": %q, which is no place`, name, in)
 		}
 	}
-	add(rules.Body, dv.resolve(get(op.node, "requestBody")), true)
+	add(rules.Body, dv.resolvePart(get(op.node, "requestBody")), true)
 	for _, n := range members(get(op.node, "responses")) {
-		response := dv.resolve(n)
+		response := dv.resolvePart(n)
 		add(rules.Body, response, false)
 		for name, header := range members(get(response, "headers")) {
-			add(rules.Header, dv.resolve(header), false, name)
+			add(rules.Header, dv.resolvePart(header), false, name)
 		}
 	}
 

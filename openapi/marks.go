@@ -67,6 +67,15 @@ func (d *document) checkMarks(n *node, path []string) {
 	}
 }
 
+// resolvePart is resolve for a parameter, a header, a request body or a response. Unlike a schema, each is
+// replaced by its reference's target, so a mark beside the reference would be lost.
+func (d *document) resolvePart(n *node) *node {
+	if mark := get(n, idMark); mark != nil && get(n, "$ref") != nil {
+		d.fail(mark, "%s has no effect beside a $ref that is no schema's; put it on the target", idMark)
+	}
+	return d.resolve(n)
+}
+
 // markable are the keys by which a schema, a parameter or a header is known.
 var markable = []string{"type", "$ref", "schema", "in", "items", "properties", "allOf", "oneOf", "anyOf"}
 

@@ -129,7 +129,7 @@ func ginPattern(template string) string {
 // parameters returns those of an operation, and those of its path that it does not replace.
 func (d *document) parameters(op operation) (all []*node) {
 	for _, n := range slices.Concat(elements(get(op.node, "parameters")), elements(get(op.item, "parameters"))) {
-		p := d.resolve(n)
+		p := d.resolvePart(n)
 		same := func(q *node) bool {
 			return text(get(p, "in")) == text(get(q, "in")) && text(get(p, "name")) == text(get(q, "name"))
 		}

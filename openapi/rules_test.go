@@ -33,6 +33,12 @@ func TestBodiesFollowTheDocument(t *testing.T) {
 			internal: `{"a_id":"1","b_id":"2","c_id":"3","d_id":"4","e_id":"5","f_id":"6","g":"7"}`,
 			public:   `{"a_id":id,"b_id":id,"c_id":id,"d_id":"4","e_id":"5","f_id":"6","g":ord}`,
 		},
+		"patterns that only some integers match": {
+			schema: `{properties: {a_id: {type: string, pattern: '^7\d{17}$'}, b_id: {type: string, pattern: '^(20|31)\d+$'},
+				c_id: {type: string, pattern: '^\d{32}$'}, d_id: {type: string, pattern: '^0\d+$'}, e_id: {type: string, pattern: '^[a-z]*$'}}}`,
+			internal: `{"a_id":"700000000000000001","b_id":"201","c_id":"3","d_id":"4","e_id":"5"}`,
+			public:   `{"a_id":id,"b_id":id,"c_id":"3","d_id":"4","e_id":"5"}`,
+		},
 		"a string of a Resource is quoted": {
 			schema: "{properties: {order_id: {type: string}}}", opts: []opaqueid.Option{opaqueid.Resource("ord", "order")},
 			internal: `{"order_id":"1"}`, public: `{"order_id":ord}`,
@@ -220,5 +226,20 @@ func TestMistakesAreNamed(t *testing.T) {
 	} {
 		_, err := openapi.Load([]byte(document), opaqueid.Ignore("metadata"))
 		assert.ErrorContains(t, err, want, want)
+	}
+}
+
+func TestAMarkThatWouldBePassedOverIsRefused(t *testing.T) {
+	const components = "\ncomponents: {parameters: {P: {name: after, in: query, schema: {type: integer}}}, " +
+		"headers: {H: {schema: {type: integer}}}, responses: {R: {description: OK}}, requestBodies: {B: {content: {}}}}"
+	for _, operation := range []string{
+		"parameters: [{$ref: '#/components/parameters/P', x-opaque-id: ord}]",
+		"requestBody: {$ref: '#/components/requestBodies/B', x-opaque-id: ord}",
+		"responses: {'200': {$ref: '#/components/responses/R', x-opaque-id: ord}}",
+		"responses: {'200': {headers: {X-Next: {$ref: '#/components/headers/H', x-opaque-id: ord}}}}",
+		"responses: {'200': {content: {application/json: {schema: {type: integer}, x-opaque-id: ord}}}}",
+	} {
+		_, err := openapi.Load([]byte(header + "paths: {/a: {post: {" + operation + "}}}" + components))
+		assert.ErrorContains(t, err, "line 3: x-opaque-id has no effect", operation)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"iter"
 	"regexp"
+	"regexp/syntax"
 	"slices"
 	"strings"
 
@@ -69,14 +70,42 @@ func samplesOf(schema *node) []*node {
 
 // matchesAnInteger reports whether a pattern could hold an internal ID, which it may if Go cannot read it.
 func matchesAnInteger(pattern string) bool {
-	const longest = "1234567890123456789"
+	const mostDigits = 19
 	compiled, err := regexp.Compile(pattern)
-	for n := 1; err == nil && n <= len(longest); n++ {
-		if compiled.MatchString(longest[:n]) {
-			return true
+	if err != nil || compiled.MatchString("1") {
+		return true
+	}
+	parsed, _ := syntax.Parse(pattern, syntax.Perl) // as Compile has
+	program, _ := syntax.Compile(parsed.Simplify())
+
+	type state struct {
+		at     uint32
+		digits int
+	}
+	seen := map[state]bool{}
+	for todo := []state{{uint32(program.Start), 0}}; len(todo) > 0; todo = todo[1:] {
+		s := todo[0]
+		if seen[s] || s.digits > mostDigits {
+			continue
+		}
+		seen[s] = true
+		switch step := &program.Inst[s.at]; step.Op {
+		case syntax.InstMatch:
+			if s.digits > 0 {
+				return true
+			}
+		case syntax.InstFail:
+		case syntax.InstAlt, syntax.InstAltMatch:
+			todo = append(todo, state{step.Out, s.digits}, state{step.Arg, s.digits})
+		case syntax.InstCapture, syntax.InstEmptyWidth, syntax.InstNop:
+			todo = append(todo, state{step.Out, s.digits})
+		default:
+			if strings.ContainsFunc("123456789", step.MatchRune) || s.digits > 0 && step.MatchRune('0') {
+				todo = append(todo, state{step.Out, s.digits + 1})
+			}
 		}
 	}
-	return err != nil
+	return false
 }
 
 // The keywords whose schemas describe the same field as their parent, to rules: arrays are transparent.
