@@ -6,6 +6,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"sync"
 	"sync/atomic"
 	"time"
 )
@@ -17,17 +18,34 @@ const leastRate = 1024
 // gives some back, so that an upload may take as long as it needs.
 type clientBody struct {
 	io.ReadCloser
-	control           http.ResponseController
 	timeout, patience time.Duration
 	ended             bool
 	// failure is read by the handler, while the transport may be reading the body.
 	failure atomic.Pointer[error]
+
+	mu      sync.Mutex
+	control *http.ResponseController // nil once the request has ended
 }
 
 func newClientBody(w http.ResponseWriter, body io.ReadCloser, timeout time.Duration) *clientBody {
-	b := &clientBody{ReadCloser: body, control: *http.NewResponseController(w), timeout: timeout, patience: timeout}
-	_ = b.control.SetReadDeadline(time.Now().Add(timeout)) // also for the server, which discards a refused body
+	b := &clientBody{ReadCloser: body, control: http.NewResponseController(w), timeout: timeout, patience: timeout}
+	b.deadline(time.Now().Add(timeout)) // also for the server, which discards a refused body
 	return b
+}
+
+func (b *clientBody) deadline(t time.Time) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if b.control != nil {
+		_ = b.control.SetReadDeadline(t)
+	}
+}
+
+// release lets go of the writer. The transport may read on after the handler, when HTTP/2's writer panics.
+func (b *clientBody) release() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.control = nil
 }
 
 func (b *clientBody) Read(p []byte) (int, error) {
@@ -35,7 +53,7 @@ func (b *clientBody) Read(p []byte) (int, error) {
 		return b.ReadCloser.Read(p)
 	}
 	began := time.Now()
-	_ = b.control.SetReadDeadline(began.Add(b.patience))
+	b.deadline(began.Add(b.patience))
 	n, err := b.ReadCloser.Read(p)
 	b.patience = min(b.patience-time.Since(began)+time.Duration(n)*time.Second/leastRate, b.timeout)
 	if b.ended = err != nil; b.ended && !errors.Is(err, io.EOF) {

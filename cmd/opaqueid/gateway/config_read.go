@@ -140,8 +140,9 @@ func (r *configReader) readScalar(n *yaml.Node, v reflect.Value) (want string) {
 			*target = Path(filepath.Join(filepath.Dir(r.file), n.Value))
 		}
 	case *string:
-		if *target = text; strings.ContainsFunc(text, isPasted) {
-			return fmt.Sprintf("free of curly quotes and invisible characters, and is %+q", text)
+		*target = text
+		if at := strings.IndexFunc(text, isPasted); at >= 0 { // the rest may be a password
+			return fmt.Sprintf("free of curly quotes and invisible characters, and holds %+q", []rune(text[at:])[0])
 		}
 	case *bool:
 		if (&yaml.Node{Kind: yaml.ScalarNode, Value: strings.ToLower(text)}).Decode(target) != nil || text == "" {

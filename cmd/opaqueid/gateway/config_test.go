@@ -142,3 +142,9 @@ func FuzzReadConfig(f *testing.F) {
 		}
 	})
 }
+
+func TestAPastedURLIsRefusedWithoutItsPassword(t *testing.T) {
+	_, err := ReadConfig(fileOf(t, "gateway.yaml", "new_id:\n  store:\n    url: “postgres://ann:hunter2@db/shop”"))
+	require.ErrorContains(t, err, `\u201c`)
+	assert.NotContains(t, err.Error(), "hunter2")
+}

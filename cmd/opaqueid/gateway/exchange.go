@@ -30,6 +30,8 @@ type exchange struct {
 
 	// late are the response headers that the middleware must not see.
 	late http.Header
+	// origin goes back in front of the Location, once the middleware has seen that.
+	origin string
 }
 
 func (g *Gateway) newExchange() *exchange {
@@ -48,6 +50,7 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	defer x.end(r, time.Now())
 	if r.ContentLength != 0 {
 		x.sent = newClientBody(w, r.Body, g.config.Timeouts.Client)
+		defer x.sent.release()
 		// On a copy, since the server looks at the type of its own request's body.
 		r = new(*r)
 		r.Body = x.sent
@@ -88,7 +91,7 @@ func (x *exchange) end(r *http.Request, began time.Time) {
 	}
 	if !x.body.timedOut {
 		clear(x.late)
-		x.clientWriter, x.route, x.c, x.sent, x.newID, x.status = clientWriter{}, nil, nil, nil, 0, 0
+		x.clientWriter, x.route, x.c, x.sent, x.newID, x.status, x.origin = clientWriter{}, nil, nil, nil, 0, 0, ""
 		x.body = upstreamBody{timer: x.body.timer}
 		g.exchanges.Put(x)
 	}
@@ -109,6 +112,9 @@ func (x *exchange) WriteHeader(status int) {
 		for name, values := range x.late {
 			header[name] = values
 		}
+	}
+	if location := header["Location"]; x.origin != "" && location != nil {
+		location[0] = x.origin + location[0]
 	}
 	if x.g.closing.Load() {
 		header.Set("Connection", "close")

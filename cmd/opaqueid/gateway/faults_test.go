@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/http/httptest"
+	"net/url"
 	"strings"
 	"testing"
 	"time"
@@ -165,4 +167,21 @@ func TestShutdown(t *testing.T) {
 	assert.Equal(t, 200, res.StatusCode)
 	assert.True(t, res.Close)
 	assert.Error(t, <-endless)
+}
+
+// The transport may go on sending a body after the backend has answered. HTTP/2's writer is gone by then.
+func TestABodyMayBeReadAfterItsRequestHasEnded(t *testing.T) {
+	g := start(t, "bypass: /api/hooks/*", answering(200, ""))
+	bodies := make(chan *clientBody, 1)
+	g.router.match("POST", &url.URL{Path: "/api/hooks/payment"}).handler = http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		bodies <- r.Body.(*clientBody)
+	})
+	server := httptest.NewUnstartedServer(g)
+	server.EnableHTTP2 = true
+	server.StartTLS()
+	res, err := server.Client().Post(server.URL+"/api/hooks/payment", "text/plain", strings.NewReader("unread"))
+	require.NoError(t, err)
+	require.NoError(t, res.Body.Close())
+	server.Close()
+	assert.NotPanics(t, func() { _, _ = (<-bodies).Read(make([]byte, 1)) })
 }

@@ -52,6 +52,7 @@ type Gateway struct {
 	stores   *stores
 	mints    bool
 
+	kinds     []*rules.Kind
 	routes    []*route
 	router    router
 	unrouted  http.Handler
@@ -149,6 +150,7 @@ func (g *Gateway) loadRoutes(m *mistakes) []opaqueid.Option {
 		g.logger.Warn(finding.String(), "file", path)
 	}
 	set, _, _ := opaqueid.Preview(api.Options()...) // Load has compiled the same
+	g.kinds = set.Kinds()
 	for _, op := range api.Operations() {
 		r := &route{Operation: op, rules: set.Route(op.Method, op.Pattern, ""), template: parseTemplate(op.Base + op.Path)}
 		m.add(path, g.router.add(r))

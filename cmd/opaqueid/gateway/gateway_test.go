@@ -172,28 +172,30 @@ func TestHeadersDoNotExemptAResponse(t *testing.T) {
 	assert.Empty(t, res.Header.Get(headerKey))
 }
 
+func TestAPageThatRepeatsAClientsTextEncodesNothing(t *testing.T) {
+	const echo = `no such order: x{"id":8}`
+	for _, media := range []string{"text/plain", "text/html"} {
+		res := start(t, "", answering(400, echo, "Content-Type", media)).order()
+		assert.Equal(t, []string{echo, media}, []string{res.body, res.Header.Get("Content-Type")})
+	}
+	g := start(t, "ids: {fields: $}", answering(200, "8", "Content-Type", "text/html"))
+	assert.Equal(t, `"`+g.id("id", 8)+`"`, g.order().body, "a body that is itself an ID")
+}
+
+// Rack reads a POST with no Content-Type as a form.
+func TestABodyNeverArrivesWithoutAType(t *testing.T) {
+	backend, seen := recording()
+	g := start(t, "", backend)
+	for _, headers := range [][]string{nil, {"Content-Type", "text/plain", "Connection", "Content-Type"}} {
+		require.Equal(t, 200, g.do("POST", "/api/orders", "order_id=7", headers...).StatusCode)
+		assert.Equal(t, "application/octet-stream", (<-seen).Header.Get("Content-Type"))
+	}
+}
+
 func TestFilesPassWithTheirRanges(t *testing.T) {
 	g := start(t, "", func(w http.ResponseWriter, r *http.Request) { http.ServeFile(w, r, "testdata/openapi.yaml") })
 	res := g.do("GET", "/api/orders/"+g.id("ord", 7)+".pdf", "", "Range", "bytes=0-6")
 	assert.Equal(t, []string{"206 Partial Content", "openapi"}, []string{res.Status, res.body})
-}
-
-func TestLinksBecomePublic(t *testing.T) {
-	var link string
-	g := start(t, "", func(w http.ResponseWriter, r *http.Request) { answering(302, "see "+link, "Location", link)(w, r) })
-	nine := "/api/orders/" + g.id("ord", 9)
-	for sent, want := range map[string]string{
-		"/api/orders/9": nine, "http://HOST/api/orders/9.pdf?page=9#top": nine + ".pdf?page=9#top", "9": nine,
-		"/api/Orders/9/?user_id=9": "/api/Orders/" + g.id("ord", 9) + "/?user_id=" + g.id("id", 9),
-		g.url + "/api/orders/9":    g.url + nine, "http://HOST/elsewhere/7": "/elsewhere/" + g.id("ord", 7),
-	} {
-		link = sent
-		res := g.order()
-		assert.Equal(t, want, res.Header.Get("Location"))
-		assert.Empty(t, res.body)
-	}
-	link = "https://pay.example.com/api/orders/9"
-	assert.Equal(t, link, g.order().Header.Get("Location"))
 }
 
 func TestEarlyHintsLeaveTheTraceID(t *testing.T) {

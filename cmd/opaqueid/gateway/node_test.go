@@ -37,7 +37,7 @@ func startNode(t *testing.T, settings string) (g *running, requests func() []str
 
 func TestNodeBackend(t *testing.T) {
 	t.Parallel()
-	g, requests := startNode(t, "")
+	g, requests := startNode(t, "ids: {urls: {'/orders/:id': 'GET /latest header:Location'}}")
 	first, second, customer := g.id("ord", 700001), g.id("ord", 700002), g.id("usr", 800002)
 	order := fmt.Sprintf(`{"id":%q,"customer":%q,"note":"two"}`, second, customer)
 	do := func(method, target, body string, headers ...string) reply {

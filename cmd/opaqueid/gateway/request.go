@@ -93,6 +93,9 @@ func (x *exchange) rewrite(r *httputil.ProxyRequest) {
 			set("Accept-Encoding", "gzip") // the one that the middleware reads
 		}
 	}
+	if out.Method == http.MethodPost && out.Body != nil && firstOr(header["Content-Type"], "") == "" && !x.route.rules.Bypass {
+		set("Content-Type", "application/octet-stream") // Rack would read it as a form, which the middleware has not
+	}
 
 	ctx := in.Context()
 	set(traceid.Header, opaqueid.TraceID(ctx))

@@ -40,7 +40,9 @@ func (x *exchange) modifyResponse(res *http.Response) error {
 	if res.StatusCode == http.StatusSwitchingProtocols {
 		return nil
 	}
-	x.translateLinks(res)
+	if err := x.translateLinks(res); err != nil {
+		return err
+	}
 
 	media, _, _ := strings.Cut(firstOr(header["Content-Type"], ""), ";")
 	media = strings.ToLower(strings.TrimSpace(media))
@@ -51,7 +53,7 @@ func (x *exchange) modifyResponse(res *http.Response) error {
 		if res.StatusCode == http.StatusPartialContent {
 			return errors.New("the upstream sent a part of a response that is not declared as a file")
 		}
-		x.exposeToMiddleware(header, isText && res.StatusCode/100 != 3)
+		x.exposeToMiddleware(header, res.StatusCode/100, isText)
 	}
 
 	x.body.start(res, x.g.config.Timeouts.Upstream, isStream, isJSON)
@@ -64,14 +66,19 @@ func (x *exchange) modifyResponse(res *http.Response) error {
 
 // exposeToMiddleware hides the headers that would make the middleware leave a body alone. Some servers put
 // Accept-Ranges or an attachment disposition on every response, and some label their JSON as text.
-func (x *exchange) exposeToMiddleware(header http.Header, isText bool) {
+func (x *exchange) exposeToMiddleware(header http.Header, class int, isText bool) {
 	delete(header, "Accept-Ranges")
 	if disposition := header["Content-Disposition"]; disposition != nil {
 		x.late["Content-Disposition"] = disposition
 		delete(header, "Content-Disposition")
 	}
-	if isText {
-		x.late["Content-Type"], header["Content-Type"] = header["Content-Type"], []string{"application/json"}
+	if !isText || class == 3 {
+		return
+	}
+	// With no label, a body is translated only if it starts like JSON. A page may repeat a client's {"id":8}.
+	x.late["Content-Type"] = header["Content-Type"]
+	if delete(header, "Content-Type"); class == 2 && x.route.rules.Body.Kind != nil {
+		header.Set("Content-Type", "application/json") // the body may be a bare ID
 	}
 }
 

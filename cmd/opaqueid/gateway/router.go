@@ -146,6 +146,16 @@ func (n *router) match(method string, u *url.URL) (found *route) {
 	return found
 }
 
+// target returns the rules for a link to a path, however it is spelled, or nil.
+func (n *router) target(path string) *rules.Route {
+	rest, rooted := strings.CutPrefix(path, "/")
+	routes := n.find(rest)
+	if !rooted || len(routes) == 0 {
+		return nil
+	}
+	return routes[max(slices.IndexFunc(routes, func(r *route) bool { return r.Method == http.MethodGet }), 0)].rules
+}
+
 // methods returns those that a path has.
 func (n *router) methods(u *url.URL) (methods []string) {
 	for _, r := range n.find(u.Path[1:]) {
