@@ -44,6 +44,8 @@ import (
 )
 
 // What the examples take as given: the reader's own variables and functions.
+//
+//nolint:unused // the examples use them
 var (
 	ctx                           context.Context
 	c                             *gin.Context
