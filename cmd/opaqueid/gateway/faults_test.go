@@ -55,6 +55,7 @@ func TestUpstreamFailsMidway(t *testing.T) {
 		"no answer":              {"", false, 502},
 		"no answer in time":      {"", true, 504},
 		"not HTTP":               {"hello\r\n\r\n", false, 502},
+		"no status":              {"HTTP/1.1 000 None\r\nContent-Length: 0\r\n\r\n", false, 502},
 		"headers alone":          {asJSON + "Content-Length: 99\r\n\r\n", false, 502},
 		"short of its length":    {asJSON + "Content-Length: 99\r\n\r\n" + `{"id":7}`, false, 502},
 		"stalled":                {asJSON + "Content-Length: 99\r\n\r\n" + `{"id":7}`, true, 504},

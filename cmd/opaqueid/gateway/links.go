@@ -29,6 +29,9 @@ func (x *exchange) translateLinks(res *http.Response) (failure error) {
 		var encoded, changed bool
 		public := func(link string) string {
 			out, routed, err := x.publicLink(link, res, encode)
+			if encode && redirect {
+				out = x.publicReturnLinks(out, res)
+			}
 			encoded, changed, failure = encoded || routed, changed || out != link, errors.Join(failure, err)
 			return out
 		}
@@ -54,6 +57,27 @@ func (x *exchange) translateLinks(res *http.Response) (failure error) {
 		}
 	}
 	return failure
+}
+
+// publicReturnLinks makes public the URLs in the query of a redirect, as in /login?next=/orders/7, where the
+// backend repeats the request's own.
+func (x *exchange) publicReturnLinks(link string, res *http.Response) string {
+	u, err := url.Parse(link)
+	if err != nil || u.RawQuery == "" || u.Host != "" && !x.isPublicHost(u.Host) {
+		return link
+	}
+	pairs := strings.Split(u.RawQuery, "&")
+	for i, pair := range pairs {
+		name, escaped, _ := strings.Cut(pair, "=")
+		value, _ := url.QueryUnescape(escaped)
+		if !strings.HasPrefix(value, "/") && !strings.Contains(value, "://") {
+			continue
+		}
+		if public, routed, err := x.publicLink(value, res, true); routed && err == nil && public != value {
+			pairs[i] = name + "=" + url.QueryEscape(public)
+		}
+	}
+	return strings.Replace(link, "?"+u.RawQuery, "?"+strings.Join(pairs, "&"), 1)
 }
 
 // cutOrigin holds back the origin of a Location on a public host that the middleware would take for another's.

@@ -3,6 +3,7 @@ package gateway
 import (
 	"fmt"
 	"net/http"
+	"net/url"
 	"strconv"
 	"strings"
 	"testing"
@@ -90,5 +91,18 @@ func TestARedirectToANewRow(t *testing.T) {
 		id, err := strconv.ParseInt(<-minted, 10, 64)
 		require.NoError(t, err)
 		assertLinks(t, "/api/orders/"+g.id("ord", id), res)
+	}
+}
+
+// The backend sees integers in the path, and repeats them in the way back.
+func TestARedirectToALoginHidesTheRequestsIDs(t *testing.T) {
+	g := start(t, "", linking(302))
+	seven := "/api/orders/" + g.id("ord", 7)
+	for sent, want := range map[string]string{
+		"/api/login?next=/api/orders/7":                      "/api/login?next=" + url.QueryEscape(seven),
+		"/login?a=%2F&next=%2Fapi%2Forders%2F7%3Fpage%3D2&b": "/login?a=%2F&next=" + url.QueryEscape(seven+"?page=2") + "&b",
+		"/login?next=/api/orders/8":                          "/login?next=/api/orders/8",
+	} {
+		assertLinks(t, want, g.order("X-Link", sent))
 	}
 }

@@ -17,6 +17,9 @@ import (
 
 // modifyResponse readies the upstream's response for the middleware.
 func (x *exchange) modifyResponse(res *http.Response) error {
+	if res.StatusCode < http.StatusContinue { // Gin would send 000 as 200
+		return fmt.Errorf("the upstream sent the status %03d", res.StatusCode)
+	}
 	header, translated := res.Header, !x.route.rules.Bypass && (!x.route.Files || res.StatusCode >= http.StatusBadRequest)
 	if subject := header[headerIssueKey]; subject != nil {
 		if err := x.issueKey(subject[0]); err != nil {
