@@ -201,4 +201,8 @@ func TestNestingIsLimited(t *testing.T) {
 	requireRefusal(t, a.get("/x?q="+nested(1001)), 400, "too_deep")
 	refusal := requireRefusal(t, a.post("/x", strings.Repeat(`{"member":`, 5000)), 400, "too_deep")
 	assert.Less(t, len(refusal.Field), 300)
+
+	source := &endless{fill: '['}
+	requireRefusal(t, a.do(httptest.NewRequest(http.MethodPost, "/x", source)), 400, "too_deep")
+	assert.Less(t, source.taken, 100_000)
 }

@@ -87,6 +87,9 @@ func (p *pass) inflate(packed *body) (*body, *refusal) {
 // JSON, such as a log file, provided that no ID can be read out of it.
 func (p *pass) decodeJSON(b *body, mode Mode) (isJSON bool, _ *refusal) {
 	const sample = 64 << 10
+	if refusal := p.checkStart(b); refusal != nil {
+		return true, refusal
+	}
 	overLimit := b.readAll(p.Limits.Body)
 	if overLimit != nil {
 		if b.label.inMemory() || b.failure() != nil {
@@ -115,6 +118,18 @@ func (p *pass) decodeJSON(b *body, mode Mode) (isJSON bool, _ *refusal) {
 		p.replaceBody(&spool{head: out, size: int64(len(out))})
 	}
 	return true, nil
+}
+
+// checkStart refuses a large body that is nested too deeply from its start, before the rest is read.
+func (p *pass) checkStart(b *body) *refusal {
+	const start, large = 16 << 10, 256 << 10
+	if b.length >= 0 && b.length < large {
+		return nil
+	}
+	if b.fill(start); b.spool.size < start {
+		return nil
+	}
+	return p.refusalOf(p.in.CheckDepth(p.route.Body, bytes.TrimPrefix(b.spool.head[:start], bom)))
 }
 
 func (p *pass) decodeForm(b *body) *refusal {

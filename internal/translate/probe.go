@@ -16,6 +16,16 @@ func (t *Translator) OnlyStartsLikeJSON(root *rules.State, src []byte, whole boo
 	return fault != nil && fault.Code == MalformedJSON && !t.holdsID(root, src)
 }
 
+// CheckDepth returns the fault of JSON whose start is already nested too deeply.
+func (t *Translator) CheckDepth(root *rules.State, start []byte) *Fault {
+	var j JSON
+	j.Start(t.probe(), root)
+	if _, fault := j.Write(nil, start); fault != nil && fault.Code == TooDeep {
+		return fault
+	}
+	return nil
+}
+
 // holdsID reports whether a reader that forgives bad syntax would find an ID, good or bad, in src.
 func (t *Translator) holdsID(root *rules.State, src []byte) bool {
 	probe := t.probe()
