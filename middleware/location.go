@@ -5,11 +5,9 @@ import (
 	"net/http"
 	"net/url"
 	"regexp"
-	"slices"
 	"strings"
 
 	"github.com/opaqueid/opaqueid/internal/translate"
-	"github.com/opaqueid/opaqueid/rules"
 )
 
 // encodeHeaders translates a response's headers in place. page is the body so far; it is returned with a
@@ -22,7 +20,7 @@ func (p *pass) encodeHeaders(status int, header http.Header, page []byte) ([]byt
 	}
 	for _, name := range [...]string{"Location", "Content-Location"} {
 		value := firstValue(header, name)
-		if value == "" || slices.ContainsFunc(p.route.Headers, func(h rules.NamedHeader) bool { return h.Name == name }) {
+		if value == "" || p.route.Header(name) != nil {
 			continue
 		}
 		p.holdMinted()

@@ -52,6 +52,16 @@ func (r *Route) Segment(param string) *Segment {
 	return nil
 }
 
+// Header returns the state of a header, given its canonical name, or nil if no rule names it.
+func (r *Route) Header(name string) *State {
+	for _, header := range r.Headers {
+		if header.Name == name {
+			return header.State
+		}
+	}
+	return nil
+}
+
 // A NamedHeader is a header that a rule names.
 type NamedHeader struct {
 	// Name is in canonical form.
@@ -164,7 +174,7 @@ func (s *Set) fill(route *Route, key routeKey, routed []*rule) {
 			continue
 		}
 		name := textproto.CanonicalMIMEHeaderKey(r.names[0])
-		if !slices.ContainsFunc(route.Headers, func(h NamedHeader) bool { return h.Name == name }) {
+		if route.Header(name) == nil {
 			route.Headers = append(route.Headers, NamedHeader{name, headers.step(r.symbols[0])})
 		}
 	}

@@ -41,13 +41,7 @@ const (
 // NewEvents returns a rewriter for one response of a route. An event's id comes back as the Last-Event-ID
 // header, so it is translated if a rule names that header.
 func NewEvents(t *Translator, route *rules.Route) *Events {
-	e := &Events{t: t, root: route.Body}
-	for _, header := range route.Headers {
-		if header.Name == "Last-Event-Id" {
-			e.eventID = header.State
-		}
-	}
-	return e
+	return &Events{t: t, root: route.Body, eventID: route.Header("Last-Event-Id")}
 }
 
 // Write appends as much of the translation as the chunk allows.

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/opaqueid/opaqueid"
-	"github.com/opaqueid/opaqueid/rules"
 )
 
 var linkTarget = regexp.MustCompile(`<[^>]*>`)
@@ -25,7 +24,7 @@ func (x *exchange) translateLinks(res *http.Response) (failure error) {
 		}
 		// A header that a rule names is the middleware's to encode.
 		encode := x.g.idMode == opaqueid.Enforce && !x.route.rules.Bypass &&
-			!slices.ContainsFunc(x.route.rules.Headers, func(h rules.NamedHeader) bool { return h.Name == name })
+			x.route.rules.Header(name) == nil
 		var encoded, changed bool
 		public := func(link string) string {
 			out, routed, err := x.publicLink(link, res, encode)

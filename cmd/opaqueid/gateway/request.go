@@ -10,7 +10,6 @@ import (
 
 	"github.com/opaqueid/opaqueid"
 	"github.com/opaqueid/opaqueid/middleware"
-	"github.com/opaqueid/opaqueid/rules"
 	"github.com/opaqueid/opaqueid/traceid"
 )
 
@@ -169,7 +168,7 @@ func (r *route) withholds(name string, proxied bool) bool {
 	if strings.ContainsAny(name, "_.") { // CGI and its heirs read these as dashes
 		dashed := http.CanonicalHeaderKey(strings.NewReplacer("_", "-", ".", "-").Replace(name))
 		isNamed := func(name string) bool {
-			return slices.ContainsFunc(r.rules.Headers, func(h rules.NamedHeader) bool { return h.Name == name })
+			return r.rules.Header(name) != nil
 		}
 		return r.withholds(dashed, false) || strings.HasPrefix(dashed, "Content-") || isNamed(dashed) && !isNamed(name)
 	}
