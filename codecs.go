@@ -64,7 +64,7 @@ func (s *settings) keyring(key []byte) translate.Keyring {
 	check := func(option string, kinds ...string) {
 		for _, kind := range kinds {
 			if !slices.Contains(prefixes, kind) {
-				s.report(option, fmt.Errorf("the kind %q is not declared; Kind or Resource declares one", kind))
+				s.report(option, undeclared(kind))
 			}
 		}
 	}
@@ -92,6 +92,10 @@ func (s *settings) keyring(key []byte) translate.Keyring {
 		keyring[i] = codecs
 	}
 	return keyring
+}
+
+func undeclared(kind string) error {
+	return fmt.Errorf("the kind %q is not declared; Kind or Resource declares one", kind)
 }
 
 func (c *codecSettings) of(key []byte, prefix string) translate.Codecs {

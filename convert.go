@@ -38,7 +38,7 @@ func (g *Guard) codecs(prefix string) (*translate.Codecs, error) {
 			return &g.config.Keyring[kind.Index], nil
 		}
 	}
-	return nil, fmt.Errorf("opaqueid: the kind %q is not declared; Kind or Resource declares one", prefix)
+	return nil, fmt.Errorf("opaqueid: %w", undeclared(prefix))
 }
 
 // EncodeJSON returns src with its IDs encoded, as in a response. route, such as "GET /orders/:id", picks the

@@ -7,20 +7,24 @@ func (t *Translator) probe() *Translator {
 	return &Translator{Keyring: t.Keyring, MaxDepth: t.MaxDepth, nesting: t.nesting}
 }
 
-// OnlyStartsLikeJSON reports whether src breaks JSON's syntax, and holds no ID for a reader that forgives
-// that. Unless whole, src is the start of something longer.
-func (t *Translator) OnlyStartsLikeJSON(root *rules.State, src []byte, whole bool) bool {
+// tryJSON returns the first fault that src would have as a request's body, or as the start of one.
+func (t *Translator) tryJSON(root *rules.State, src []byte, whole bool) *Fault {
 	var j JSON
 	j.Start(t.probe(), root)
 	_, fault := j.feed(nil, src, whole)
+	return fault
+}
+
+// OnlyStartsLikeJSON reports whether src breaks JSON's syntax, and holds no ID for a reader that forgives
+// that. Unless whole, src is the start of something longer.
+func (t *Translator) OnlyStartsLikeJSON(root *rules.State, src []byte, whole bool) bool {
+	fault := t.tryJSON(root, src, whole)
 	return fault != nil && fault.Code == MalformedJSON && !t.holdsID(root, src)
 }
 
 // CheckDepth returns the fault of JSON whose start is already nested too deeply.
 func (t *Translator) CheckDepth(root *rules.State, start []byte) *Fault {
-	var j JSON
-	j.Start(t.probe(), root)
-	if _, fault := j.Write(nil, start); fault != nil && fault.Code == TooDeep {
+	if fault := t.tryJSON(root, start, false); fault != nil && fault.Code == TooDeep {
 		return fault
 	}
 	return nil

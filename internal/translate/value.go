@@ -2,6 +2,7 @@ package translate
 
 import (
 	"errors"
+	"iter"
 	"math"
 	"slices"
 	"strconv"
@@ -17,12 +18,21 @@ const listSeparators = ", |\t"
 // maxForeignID is the longest text that passes under an ID name as someone else's ID.
 const maxForeignID = 1024
 
-// cutElement splits off the first element of a list; separator is "" after the last.
-func cutElement(list string) (element, separator, rest string) {
-	if i := strings.IndexAny(list, listSeparators); i >= 0 {
-		return list[:i], list[i : i+1], list[i+1:]
+// elements yields each element of a list with the separator after it, which is "" after the last.
+func elements(list string) iter.Seq2[string, string] {
+	return func(yield func(element, separator string) bool) {
+		for {
+			i := strings.IndexAny(list, listSeparators)
+			if i < 0 {
+				yield(list, "")
+				return
+			}
+			if !yield(list[:i], list[i:i+1]) {
+				return
+			}
+			list = list[i+1:]
+		}
 	}
-	return list, "", ""
 }
 
 // appendText appends the translation of the text in an ID field: one ID, a list, or something else.
@@ -57,23 +67,22 @@ func (t *Translator) encodeText(dst []byte, text string, f *rules.Field) ([]byte
 	if id, ok := ParseID(text); ok {
 		return t.encode(dst, id, f)
 	}
-	for element, separator, rest := "", ",", text; separator != ""; {
-		element, separator, rest = cutElement(rest)
+	for element := range elements(text) {
 		if _, ok := ParseID(element); !ok && element != "" && !isNone(element) && !slices.Contains(f.Literals, element) {
 			return append(dst, text...), nil
 		}
 	}
-	for element, separator, rest := "", ",", text; separator != ""; dst = append(dst, separator...) {
-		element, separator, rest = cutElement(rest)
+	for element, separator := range elements(text) {
 		id, ok := ParseID(element)
 		if !ok {
-			dst = append(dst, element...)
+			dst = append(append(dst, element...), separator...)
 			continue
 		}
 		var fault *Fault
 		if dst, fault = t.encode(dst, id, f); fault != nil {
 			return dst, fault
 		}
+		dst = append(dst, separator...)
 	}
 	return dst, nil
 }
@@ -143,18 +152,17 @@ func (t *Translator) decodeText(dst []byte, text string, f *rules.Field, inJSON 
 	// Lists such as "a, b" and ",a," have empty elements. An ID with one character added is no such list.
 	loose := strings.Contains(text, ",") && strings.IndexAny(text, listSeparators) != strings.LastIndexAny(text, listSeparators)
 	var decoded, other bool
-	for element, separator, rest := "", ",", text; separator != ""; dst = append(dst, separator...) {
-		element, separator, rest = cutElement(rest)
+	for element, separator := range elements(text) {
 		if element == "" && loose || isNone(element) || slices.Contains(f.Literals, element) {
-			dst = append(dst, element...)
+			dst = append(append(dst, element...), separator...)
 			continue
 		}
 		id, fault := t.decode(element, f)
 		if id != 0 {
-			dst, decoded = strconv.AppendInt(dst, id, 10), true
+			dst, decoded = append(strconv.AppendInt(dst, id, 10), separator...), true
 			continue
 		}
-		dst = append(dst, element...)
+		dst = append(append(dst, element...), separator...)
 		switch {
 		case fault != nil:
 		case len(element) > maxForeignID || looksOpaque(element):
@@ -181,8 +189,7 @@ func hasWord(text string) bool {
 	if !strings.ContainsAny(text, listSeparators) {
 		return false
 	}
-	for element, separator, rest := "", ",", text; separator != ""; {
-		element, separator, rest = cutElement(rest)
+	for element := range elements(text) {
 		if element != "" && element[0]|' ' >= 'a' && element[0]|' ' <= 'z' {
 			return true
 		}
