@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"fmt"
 	"net/http"
-	"os"
 	"os/exec"
 	"strconv"
 	"strings"
@@ -59,10 +58,7 @@ func BenchmarkSignGo(b *testing.B) {
 
 // BenchmarkSignJS does the same in Node.js, which keeps the time.
 func BenchmarkSignJS(b *testing.B) {
-	node := testenv.Program(b, "node")
-	if _, err := os.Stat("../client/node_modules"); err != nil {
-		testenv.Missing(b, "needs npm ci in client/")
-	}
+	node := testenv.NodeWith(b, "client")
 	for name, size := range signedSizes {
 		for _, who := range []string{"opaqueid", "http-message-signatures"} {
 			b.Run(name+"/"+who, func(b *testing.B) {

@@ -23,9 +23,7 @@ const scriptTimeout = 3 * time.Minute
 func TestInNode(t *testing.T) { runInNode(t, "test/node.js") }
 
 func TestWithAxiosAndHTTPMessageSignatures(t *testing.T) {
-	if _, err := os.Stat("node_modules"); err != nil {
-		testenv.Missing(t, "needs `npm ci` in client/")
-	}
+	testenv.NodeWith(t, "client")
 	runInNode(t, "test/node-libraries.js")
 }
 

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"math/rand/v2"
-	"os"
 	"os/exec"
 	"strconv"
 	"strings"
@@ -100,10 +99,7 @@ func randomSqidsCase(t *testing.T, r *rand.Rand) sqidsCase {
 }
 
 func TestSqidsMatchesTheOfficialPackage(t *testing.T) {
-	node := testenv.Program(t, "node")
-	if _, err := os.Stat("sqidsref/node_modules/sqids"); err != nil {
-		testenv.Missing(t, "needs the npm package sqids: run `npm ci --prefix codec/sqidsref`")
-	}
+	node := testenv.NodeWith(t, "codec/sqidsref")
 	r := rand.New(rand.NewPCG(3, 4))
 	cases := []sqidsCase{{}}
 	for range 5000 {
