@@ -6,7 +6,6 @@ import (
 	"encoding/binary"
 	"fmt"
 	"regexp"
-	"slices"
 	"unsafe"
 
 	"github.com/opaqueid/opaqueid/internal/masterkey"
@@ -20,7 +19,7 @@ import (
 //
 // The zero half is the check: a guess passes once in 2^64. The text is a well-formed TypeID.
 type Encrypted struct {
-	lead  string // the prefix and its underscore
+	lead  lead
 	block cipher.Block
 }
 
@@ -47,7 +46,7 @@ func NewEncrypted(master []byte, prefix string) (*Encrypted, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Encrypted{lead: prefix + "_", block: block}, nil
+	return &Encrypted{lead: newLead(prefix), block: block}, nil
 }
 
 // Append implements Codec. It allocates nothing if dst has room.
@@ -55,25 +54,24 @@ func (e *Encrypted) Append(dst []byte, id int64) ([]byte, error) {
 	if id < 1 {
 		return dst, ErrRange
 	}
-	dst = append(slices.Grow(dst, len(e.lead)+digits), e.lead...)
-	dst = dst[:len(dst)+digits]
-	text := (*[digits]byte)(dst[len(dst)-digits:])
+	block := onStack(new([aes.BlockSize]byte))
+	putID(block, id)
+	e.block.Encrypt(block[:], block[:])
+	return e.lead.appendBase32(dst, block), nil
+}
 
-	// The block is worked on where its text will stand, since a local one would escape to the heap.
-	block := text[:aes.BlockSize]
-	binary.BigEndian.PutUint64(block, uint64(id))
+func putID(block *[aes.BlockSize]byte, id int64) {
+	binary.BigEndian.PutUint64(block[:], uint64(id))
 	binary.BigEndian.PutUint64(block[8:], 0)
-	e.block.Encrypt(block, block)
-	putBase32(text, binary.BigEndian.Uint64(block), binary.BigEndian.Uint64(block[8:]))
-	return dst, nil
 }
 
 // Decode implements Codec. It allocates nothing.
 func (e *Encrypted) Decode(text []byte) (int64, error) {
-	if len(text) != len(e.lead)+digits || string(text[:len(e.lead)]) != e.lead {
+	lead := e.lead.text
+	if len(text) != len(lead)+digits || string(text[:len(lead)]) != lead {
 		return 0, ErrInvalid
 	}
-	hi, lo, ok := parseBase32((*[digits]byte)(text[len(e.lead):]))
+	hi, lo, ok := parseBase32((*[digits]byte)(text[len(lead):]))
 	if !ok {
 		return 0, ErrInvalid
 	}

@@ -16,6 +16,8 @@ type State struct {
 	live    []progress
 	next    []atomic.Pointer[State] // by symbol
 	entry   *State
+	// ordinary is next[0], unless the names are IDs.
+	ordinary atomic.Pointer[State]
 }
 
 // A scope holds what is true at every depth of a place on a route.
@@ -51,7 +53,7 @@ func (s *State) Ordinary(beforeLast, last byte) *State {
 	if s.endings[last]>>(beforeLast%32)&1 != 0 {
 		return nil
 	}
-	return s.next[0].Load()
+	return s.ordinary.Load()
 }
 
 func (s *State) symbol(name []byte) int {
@@ -89,6 +91,9 @@ func (s *State) step(symbol int) *State {
 		next = s.scope.arrive(live, name, &s.Field)
 	}
 	s.next[symbol].Store(next)
+	if symbol == 0 && s.Keys == nil {
+		s.ordinary.Store(next)
+	}
 	return next
 }
 

@@ -32,6 +32,9 @@ type JSON struct {
 	src, dst []byte
 	copied   int // src up to here is in dst
 
+	work  *workspace
+	spots []spot // has no room unless IDs are being encoded
+
 	plain, text []byte // scratch: a string unescaped, and translated
 }
 
@@ -53,11 +56,16 @@ const (
 type frame struct {
 	state      *rules.State
 	afterComma expectation
-	// The current member's name is src[nameAt:nameEnd], or savedName once that chunk has gone.
-	saved           bool
-	nameAt, nameEnd int
-	savedName       []byte
+	// The current member's name starts at src[nameAt], or is savedName once that chunk has gone.
+	nameAt    int
+	savedName []byte
 }
+
+// No name starts at these indexes, since a quote comes first.
+const (
+	noName    = 0
+	nameSaved = -1
+)
 
 func (f *frame) isObject() bool { return f.afterComma == wantName }
 
@@ -76,6 +84,9 @@ func (j *JSON) start(t *Translator, root *rules.State, strict bool) {
 	j.t, j.strict, j.root, j.outer = t, strict, root, t.json
 	j.expect, j.value, j.stack = wantValue, root, j.stack[:0]
 	j.held, j.offset, j.maxDepth = j.held[:0], 0, cmp.Or(t.MaxDepth, -1)
+	if j.work, j.spots = t.workspace(), nil; t.Direction == Out && t.vouch == nil {
+		j.spots = j.work.spots[:0]
+	}
 }
 
 // Rewrite appends the translation of a whole body.
@@ -152,15 +163,20 @@ func (j *JSON) syntaxFault(at int) *Fault {
 // nameOf returns the start of a frame's current name: enough to tell whether it is too long to show.
 func (j *JSON) nameOf(f *frame) []byte {
 	const mostNeeded = len(`\u0000`) * (maxNameLength + 1)
-	if f.saved {
+	switch f.nameAt {
+	case noName:
+		return nil
+	case nameSaved:
 		return f.savedName
 	}
-	return j.src[f.nameAt:min(f.nameEnd, f.nameAt+mostNeeded)]
+	rest := j.src[f.nameAt:min(len(j.src), f.nameAt+mostNeeded)]
+	end, _, _ := stringEnd(rest, 0)
+	return rest[:end]
 }
 
 func (j *JSON) saveNames() {
-	for i := len(j.stack) - 1; i >= 0 && !j.stack[i].saved; i-- {
+	for i := len(j.stack) - 1; i >= 0 && j.stack[i].nameAt != nameSaved; i-- {
 		f := &j.stack[i]
-		f.savedName, f.saved = append(f.savedName[:0], j.nameOf(f)...), true
+		f.savedName, f.nameAt = append(f.savedName[:0], j.nameOf(f)...), nameSaved
 	}
 }

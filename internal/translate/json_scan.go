@@ -20,7 +20,7 @@ func (j *JSON) scan(final bool) (i int, fault *Fault) {
 		i = j.skipJunk(0)
 	}
 	for {
-		if j.t.Observer == nil {
+		if j.t.Observer == nil && len(j.stack) > 0 {
 			if i, fault = j.sprint(i); fault != nil {
 				return i, fault
 			}
@@ -101,7 +101,7 @@ func (j *JSON) step(i int, final bool) (int, *Fault) {
 		return next, nil
 	}
 
-	switch size := wholeLiteralSize(src[i:]); {
+	switch size := literalSize(firstWord(src[i:])); {
 	case size == 0 && !final && startsLiteral(src[i:]):
 		return i, nil
 	case j.strict && (size == 0 || !valid):
@@ -128,7 +128,7 @@ func (j *JSON) push(bracket byte, state *rules.State) (*frame, expectation) {
 	if f.state != state { // it is often the same, and storing a pointer is dear while the collector runs
 		f.state = state
 	}
-	f.saved, f.nameAt, f.nameEnd, f.afterComma = false, 0, 0, wantValue
+	f.nameAt, f.afterComma = noName, wantValue
 	if bracket == '{' {
 		f.afterComma = wantName
 	}

@@ -1,8 +1,6 @@
 package translate
 
 import (
-	"encoding/binary"
-	"math/bits"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,31 +8,9 @@ import (
 	"unicode/utf8"
 )
 
-// Eight bytes are tested at a time, as one word.
-const (
-	wordSize = 8
-	eachByte = 0x0101010101010101
-	highBits = 0x80 * eachByte
-)
-
-func wordAt(b []byte, i int) uint64 {
-	return binary.LittleEndian.Uint64(b[i : i+wordSize : i+wordSize])
-}
-
-// specialBytes sets the high bit of the word's first quote, backslash or control character, and of none before.
-func specialBytes(word uint64) uint64 {
-	low, slash := word^2*eachByte, word^'\\'*eachByte // ^2 moves the quote next to the control characters
-	return ((low-0x21*eachByte)&^low | (slash-eachByte)&^slash) & highBits
-}
-
 // plainEnd returns the index of the first quote, backslash or control character from i on, or len(b).
 func plainEnd(b []byte, i int) int {
-	for ; i+wordSize <= len(b); i += wordSize {
-		if stops := specialBytes(wordAt(b, i)); stops != 0 {
-			return i + bits.TrailingZeros64(stops)/8
-		}
-	}
-	for i < len(b) && specialBytes(uint64(b[i]))&0x80 == 0 {
+	for i = runwayOf(b).plainEnd(i); i < len(b) && b[i] != '"' && b[i] != '\\' && b[i] >= ' '; {
 		i++
 	}
 	return i
@@ -136,18 +112,8 @@ var inNumber = [256]bool{
 	'-': true, '+': true, '.': true, 'e': true, 'E': true,
 }
 
-// nonDigits sets a bit in the word's first byte that is no digit, and in none before.
-func nonDigits(word uint64) uint64 {
-	return ((word - '0'*eachByte) | (word + (0x7f-'9')*eachByte) | word) & highBits
-}
-
 func digitsEnd(b []byte, i int) int {
-	for ; i+wordSize <= len(b); i += wordSize {
-		if stops := nonDigits(wordAt(b, i)); stops != 0 {
-			return i + bits.TrailingZeros64(stops)/8
-		}
-	}
-	for i < len(b) && isDigit(b[i]) {
+	for i = runwayOf(b).digitsEnd(i); i < len(b) && isDigit(b[i]); {
 		i++
 	}
 	return i
@@ -186,12 +152,12 @@ func isNumber(b []byte) bool {
 	return i == len(b)
 }
 
-// wholeLiteralSize measures the true, false or null that b starts with; 0 if there is none.
-func wholeLiteralSize(b []byte) int {
+// literalSize measures the true, false or null that a word starts with; 0 if there is none.
+func literalSize(word uint64) int {
 	switch {
-	case len(b) >= 4 && (string(b[:4]) == "null" || string(b[:4]) == "true"):
+	case uint32(word) == 'n'|'u'<<8|'l'<<16|'l'<<24, uint32(word) == 't'|'r'<<8|'u'<<16|'e'<<24:
 		return 4
-	case len(b) >= 5 && string(b[:5]) == "false":
+	case word<<24>>24 == 'f'|'a'<<8|'l'<<16|'s'<<24|'e'<<32:
 		return 5
 	}
 	return 0

@@ -116,6 +116,7 @@ func (j *JSON) encodeMentions(from, to int) (fault *Fault) {
 		i = digitsEnd(src, i)
 		if id, ok := ParseID(view(src[start:i])); ok && id >= leastMentioned {
 			if kind := j.t.Known.heldKind(id); kind != nil {
+				j.encodeSpots()
 				j.replace(start, i)
 				if j.dst, fault = j.t.encode(j.dst, id, &rules.Field{Kind: kind, Declared: true}); fault != nil {
 					return fault
@@ -139,7 +140,7 @@ func (j *JSON) unescaped(from, to int) string {
 // name handles the member name at src[from:to].
 func (j *JSON) name(from, to int) (fault *Fault) {
 	top := &j.stack[len(j.stack)-1]
-	top.nameAt, top.nameEnd, top.saved, j.expect = from, to, false, wantColon
+	top.nameAt, j.expect = from, wantColon
 	name := j.unescaped(from, to)
 	if j.text, j.value, fault = j.t.member(j.text[:0], name, top.state); fault == nil && view(j.text) != name {
 		j.replace(from, to)

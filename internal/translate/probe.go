@@ -4,7 +4,7 @@ import "github.com/opaqueid/opaqueid/rules"
 
 // probe returns a Translator for trial readings, which nobody hears of.
 func (t *Translator) probe() *Translator {
-	return &Translator{Keyring: t.Keyring, MaxDepth: t.MaxDepth, nesting: t.nesting}
+	return &Translator{Keyring: t.Keyring, MaxDepth: t.MaxDepth, nesting: t.nesting, work: t.work}
 }
 
 // tryJSON returns the first fault that src would have as a request's body, or as the start of one.

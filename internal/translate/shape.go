@@ -23,27 +23,35 @@ func isDigits(text string) bool {
 
 // ParseID reads the canonical spelling of an internal ID.
 func ParseID(text string) (int64, bool) {
-	if len(text) == 0 || len(text) > mostDigits || text[0] == '0' {
+	if text == "" || len(text) > mostDigits || digitsEnd(viewBytes(text), 0) < len(text) {
 		return 0, false
 	}
-	var n uint64
-	for ; len(text) >= wordSize; text = text[wordSize:] {
-		word := binary.LittleEndian.Uint64(viewBytes(text))
-		if nonDigits(word) != 0 {
-			return 0, false
-		}
-		// Neighbours join to pairs, pairs to fours, and the fours to one number.
-		word = (word & (0x0f * eachByte)) * (10<<8 + 1) >> 8
-		word = (word & 0x00ff00ff00ff00ff) * (100<<16 + 1) >> 16
-		n = n*1e8 + (word&0x0000ffff0000ffff)*(10000<<32+1)>>32
+	id := idOfDigits(viewBytes(text))
+	return id, id != 0
+}
+
+// idOfDigits returns 0 unless the digits are the canonical spelling of an internal ID.
+func idOfDigits(digits []byte) int64 {
+	if len(digits) > mostDigits || digits[0] == '0' {
+		return 0
 	}
-	for _, c := range []byte(text) {
-		if !isDigit(c) {
-			return 0, false
-		}
+	var n uint64
+	odd := len(digits) % wordSize
+	for _, c := range digits[:odd] {
 		n = n*10 + uint64(c-'0')
 	}
-	return int64(n), n <= math.MaxInt64
+	if len(digits) >= 2*wordSize {
+		n = n*1e8 + eightDigits(binary.LittleEndian.Uint64(digits[odd:]))
+	}
+	if len(digits) >= wordSize {
+		n = n*1e8 + eightDigits(binary.LittleEndian.Uint64(digits[len(digits)-wordSize:]))
+	}
+	return max(int64(n), 0)
+}
+
+// surelyID reports whether so many digits are an internal ID, whatever follows the first.
+func surelyID(first byte, digits int) bool {
+	return first != '0' && (digits < mostDigits || digits == mostDigits && first < '9')
 }
 
 // isNone reports whether text is 0 or a negative integer, which stand for no ID.

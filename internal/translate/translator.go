@@ -43,6 +43,7 @@ type Translator struct {
 	ids     int // IDs met, good or bad
 	told    int // times that the Listener has been called
 	scratch []byte
+	work    *workspace
 
 	// vouch, if set, decides the kind of each ID going out, or with nil that it stays as it is.
 	vouch func(id int64, f *rules.Field) *rules.Kind
@@ -71,7 +72,14 @@ func (t *Translator) Reset(keyring Keyring, direction Direction) {
 	if cap(scratch) > keep {
 		scratch = nil
 	}
-	*t = Translator{Keyring: keyring, Direction: direction, scratch: scratch}
+	*t = Translator{Keyring: keyring, Direction: direction, scratch: scratch, work: t.work}
+}
+
+func (t *Translator) workspace() *workspace {
+	if t.work == nil {
+		t.work = new(workspace)
+	}
+	return t.work
 }
 
 // mayTell bounds the work that one body can cause the Listener.

@@ -44,15 +44,13 @@ func (t *Translator) appendText(dst []byte, text string, f *rules.Field, inJSON 
 }
 
 func (t *Translator) encode(dst []byte, id int64, f *rules.Field) ([]byte, *Fault) {
-	t.ids++
 	if t.vouch != nil {
 		if f = (&rules.Field{Kind: t.vouch(id, f), Declared: true}); f.Kind == nil {
+			t.ids++
 			return strconv.AppendInt(dst, id, 10), nil
 		}
 	}
-	if t.Known != nil && !t.Known.SkipEncoded {
-		t.Known.encoded = append(t.Known.encoded, knownID{id, f.Kind})
-	}
+	t.noteEncoded(id, f.Kind)
 	if t.Observer != nil {
 		t.Observer.ID(t, id, f)
 	}
@@ -61,6 +59,12 @@ func (t *Translator) encode(dst []byte, id int64, f *rules.Field) ([]byte, *Faul
 		return dst, t.codecFault(err)
 	}
 	return dst, nil
+}
+
+func (t *Translator) noteEncoded(id int64, kind *rules.Kind) {
+	if t.ids++; t.Known != nil && !t.Known.SkipEncoded {
+		t.Known.encoded = append(t.Known.encoded, knownID{id, kind})
+	}
 }
 
 func (t *Translator) encodeText(dst []byte, text string, f *rules.Field) ([]byte, *Fault) {

@@ -1,0 +1,80 @@
+package translate
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/opaqueid/opaqueid/codec"
+	"github.com/opaqueid/opaqueid/rules"
+)
+
+func TestRememberedNamesAreToldApart(t *testing.T) {
+	for size := 1; size <= 2*longestMemoName; size++ {
+		name := strings.Repeat("x", size)
+		fix := newFixture(t, rules.Rule{Effect: rules.IDs, Field: "$.a." + name})
+		others := []string{name + "x", name[1:], name + strings.Repeat("x", 256)}
+		for i := range size {
+			others = append(others, name[:i]+"y"+name[i+1:])
+		}
+		translator := fix.translator(Out)
+		for _, other := range others {
+			const layout = `{"a":{"%[1]s":%[3]s,"%[2]s":7,"%[1]s":%[3]s},"%[1]s":7}`
+			got, fault := new(JSON).Rewrite(translator, fix.route.Body, nil, fmt.Appendf(nil, layout+padding, name, other, "7"))
+			require.Nil(t, fault)
+			require.Equal(t, fmt.Sprintf(layout+padding, name, other, strconv.Quote(fix.opaque(7))), string(got))
+		}
+	}
+}
+
+// A byte at a time, nothing is batched, so chunking shows whether batches keep their place among other changes.
+func TestBatchedIDsKeepTheirPlace(t *testing.T) {
+	fix := newFixture(t, append([]rules.Rule{{Effect: rules.IDs, Value: "short", Field: "s"}}, everyRule...)...)
+	sqids, err := codec.NewSqids(codec.SqidsConfig{})
+	require.NoError(t, err)
+	fix.keyring = append(fix.keyring, Codecs{Current: sqids})
+	members := []string{
+		`"id":7`, `"id":8999999999999999999`, `"id":9223372036854775807`, `"id":0`, `"id":-1`, `"id":1.5`, `"id":"8"`, `"s":9`,
+		`"ids":[` + strings.Repeat("1543265701927041025,", 70) + `1]`, `"k":{"5":{"id":6}}`, `"u":"/o/4?f={\"id\":3}"`,
+		`"note":"see 1543265701927041024"`, `"note":"nothing to see here"`, `"m":{"id":2}`, `"n":12`,
+	}
+	random := rand.New(rand.NewPCG(3, 4))
+	for i := range 100 {
+		picked := make([]string, 20)
+		for n := range picked {
+			picked[n] = members[random.IntN(len(members))]
+		}
+		fix.requireChunkingChangesNothing(t, []byte("{"+strings.Join(picked, ",")+"}"), uint64(i), 2000)
+	}
+
+	for _, tooLarge := range []string{"9223372036854775808", "10000000000000000000"} {
+		_, fault := fix.rewrite(Out, []byte(`{"id":1,"a":{"user_id":`+tooLarge+`}}`+padding))
+		require.NotNil(t, fault)
+		assert.Equal(t, OutOfRange, fault.Code)
+		assert.Equal(t, "$.a.user_id", fault.Field)
+	}
+}
+
+func FuzzParseIDAgreesWithStrconv(f *testing.F) {
+	for size := range 22 {
+		f.Add("9876543210987654321098"[:size])
+		f.Add("1234567890123456789012"[:size] + "\xb0")
+	}
+	for _, seed := range []string{"0", "07", "+7", "-7", "9223372036854775807", "9223372036854775808", "18446744073709551623"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		want, err := strconv.ParseInt(text, 10, 64)
+		if err != nil || want < 1 || strconv.FormatInt(want, 10) != text {
+			want = 0
+		}
+		got, ok := ParseID(text)
+		require.Equal(t, want, got)
+		require.Equal(t, want != 0, ok)
+	})
+}
