@@ -1,16 +1,15 @@
 package bench
 
 import (
-	"io"
 	"net/http"
-	"net/http/httptest"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/opaqueid/opaqueid/cmd/opaqueid/gateway"
+	"github.com/opaqueid/opaqueid/internal/testenv"
 )
 
 const shopDocument = `
@@ -38,18 +37,25 @@ paths:
       responses: *orders
 `
 
-// BenchmarkGateway times signed requests through the gateway beside a bare ReverseProxy with the same transport
-// and buffers, which gets unsigned requests or, as bare-signed, signed ones that it merely passes on. The client
-// and the backend share the machine.
+// BenchmarkGateway times signed requests through `opaqueid gateway` beside each style of bareproxy, of which only
+// the dressed one gets signed requests. Each proxy is a process of its own, and this one is client and backend.
 func BenchmarkGateway(b *testing.B) {
 	document := filepath.Join(b.TempDir(), "openapi.yaml")
 	require.NoError(b, os.WriteFile(document, []byte(shopDocument), 0o600))
-	backend := httptest.NewServer(newShop())
-	defer backend.Close()
-	g, err := gateway.New(b.Context(), gateway.Config{Upstream: backend.URL, OpenAPI: gateway.Path(document)},
-		gateway.Environment{Keys: gateway.Keys{Master: guardKey}, Getenv: os.Getenv, Log: io.Discard})
-	require.NoError(b, err)
-	defer g.Close()
+	backend, cli, bareproxy := serve(b, newShop()), build(b, "..", "./cmd/opaqueid"), build(b, ".", "./bareproxy")
+	b.Setenv("OPAQUEID_KEY", string(guardKey))
+	start := func(command func(addr string) *exec.Cmd) (origin string) {
+		addr := testenv.FreeAddr(b)
+		testenv.StartServer(b, addr, func() *exec.Cmd { return command(addr) })
+		return "http://" + addr
+	}
+	startBare := func(style string) string {
+		return start(func(addr string) *exec.Cmd { return exec.Command(bareproxy, style, addr, backend) })
+	}
+	stock, tuned, dressed := startBare("stock"), startBare("tuned"), startBare("dressed")
+	gateway := start(func(addr string) *exec.Cmd {
+		return exec.Command(cli, "gateway", "--listen", addr, "--admin", "off", "--upstream", backend, "--openapi", document)
+	})
 
 	postOrder := func(s side) call {
 		return call{http.MethodPost, "/orders", "application/json", s.json(marshal(b, newOrders(1)))}
@@ -58,8 +64,19 @@ func BenchmarkGateway(b *testing.B) {
 		name string
 		call func(side) call
 	}{{"get-1", getOrder}, {"post-1", postOrder}, {"get-100", listOrders}} {
-		b.Run(c.name+"/opaqueid", func(b *testing.B) { serveOverLoopback(b, g, c.call(guardedSide(b, newGuard(b))), newSigner(b)) })
-		b.Run(c.name+"/bare", func(b *testing.B) { serveOverLoopback(b, g.BareProxy(), c.call(bareSide), nil) })
-		b.Run(c.name+"/bare-signed", func(b *testing.B) { serveOverLoopback(b, g.BareProxy(), c.call(bareSide), newSigner(b)) })
+		b.Run(c.name, func(b *testing.B) {
+			takeTurns(b,
+				contender{"opaqueid", gateway, c.call(guardedSide(b, newGuard(b))), newSigner(b)},
+				contender{"stock", stock, c.call(bareSide), nil},
+				contender{"tuned", tuned, c.call(bareSide), nil},
+				contender{"dressed", dressed, c.call(bareSide), newSigner(b)})
+		})
 	}
+}
+
+func build(b *testing.B, module, pkg string) (program string) {
+	program = filepath.Join(b.TempDir(), filepath.Base(pkg)+".exe") // Windows needs the ending
+	output, err := exec.Command(testenv.Program(b, "go"), "build", "-C", module, "-o", program, pkg).CombinedOutput()
+	require.NoError(b, err, "%s", output)
+	return program
 }

@@ -2,10 +2,13 @@ package bench
 
 import (
 	"io"
+	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
 	"sync"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/opaqueid/opaqueid/sign"
 )
@@ -17,43 +20,80 @@ func BenchmarkLoopback(b *testing.B) {
 		name string
 		call func(side) call
 	}{{"get-1", getOrder}, {"get-100", listOrders}} {
-		b.Run(c.name+"/opaqueid", func(b *testing.B) {
+		b.Run(c.name, func(b *testing.B) {
 			guard := newGuard(b)
-			serveOverLoopback(b, newShop(guard.Handler()), c.call(guardedSide(b, guard)), newSigner(b))
+			takeTurns(b,
+				contender{"opaqueid", serve(b, newShop(guard.Handler())), c.call(guardedSide(b, guard)), newSigner(b)},
+				contender{"bare", serve(b, newShop()), c.call(bareSide), nil})
 		})
-		b.Run(c.name+"/bare", func(b *testing.B) { serveOverLoopback(b, newShop(), c.call(bareSide), nil) })
 	}
 }
 
-func serveOverLoopback(b *testing.B, router http.Handler, c call, signer *sign.Signer) {
-	const connections, batch = 16, 4096
-	server := httptest.NewServer(router)
-	defer server.Close()
+func serve(b *testing.B, handler http.Handler) (origin string) {
+	server := httptest.NewServer(handler)
+	b.Cleanup(server.Close)
+	return server.URL
+}
+
+// A contender is a server, and the request that it is timed on.
+type contender struct {
+	name   string
+	origin string
+	call   call
+	signer *sign.Signer
+}
+
+const connections = 16
+
+// takeTurns sends requests to each contender over loopback, and reports the time for one as NAME-ns/op. The turns
+// are short, since a shared machine's speed drifts by more than the contenders differ.
+func takeTurns(b *testing.B, contenders ...contender) {
+	const turns, turn = 5, 2048
 	transport := &http.Transport{MaxIdleConnsPerHost: connections}
 	defer transport.CloseIdleConnections()
-
-	for left := b.N; left > 0; left -= batch {
-		b.StopTimer()
-		requests := make(chan *http.Request, batch)
-		for range min(left, batch) {
-			requests <- c.request(b, server.URL, signer)
+	spent := make([]time.Duration, len(contenders))
+	round := func(size int) {
+		// All are built first, so that each turn has the same heap to collect.
+		requests := make([][]*http.Request, len(contenders))
+		for i, c := range contenders {
+			for range size {
+				requests[i] = append(requests[i], c.call.request(b, c.origin, c.signer))
+			}
 		}
-		close(requests)
-		b.StartTimer()
-		var group sync.WaitGroup
-		for range connections {
-			group.Go(func() {
-				for r := range requests {
-					response, err := transport.RoundTrip(r)
-					if err != nil || response.StatusCode != http.StatusOK {
-						b.Error(response, err)
-						return
-					}
-					_, _ = io.Copy(io.Discard, response.Body)
-					_ = response.Body.Close()
-				}
-			})
+		for _, i := range rand.Perm(len(contenders)) {
+			began := time.Now()
+			sendAll(b, transport, requests[i])
+			spent[i] += time.Since(began)
 		}
-		group.Wait()
 	}
+	round(8 * connections) // opens the connections
+	clear(spent)
+	for b.Loop() {
+		for range turns {
+			round(turn)
+		}
+	}
+	b.ReportMetric(0, "ns/op")
+	for i, c := range contenders {
+		b.ReportMetric(float64(spent[i])/float64(b.N*turns*turn), c.name+"-ns/op")
+	}
+}
+
+func sendAll(b *testing.B, transport *http.Transport, requests []*http.Request) {
+	var sent atomic.Int64
+	var group sync.WaitGroup
+	for range connections {
+		group.Go(func() {
+			for n := sent.Add(1); n <= int64(len(requests)); n = sent.Add(1) {
+				response, err := transport.RoundTrip(requests[n-1])
+				if err != nil || response.StatusCode != http.StatusOK {
+					b.Error(response, err)
+					return
+				}
+				_, _ = io.Copy(io.Discard, response.Body)
+				_ = response.Body.Close()
+			}
+		})
+	}
+	group.Wait()
 }

@@ -1,13 +1,11 @@
 package codec
 
 import (
-	"crypto/aes"
-	"crypto/cipher"
-	"encoding/binary"
 	"fmt"
 	"regexp"
-	"unsafe"
+	"slices"
 
+	"github.com/opaqueid/opaqueid/internal/idblock"
 	"github.com/opaqueid/opaqueid/internal/masterkey"
 )
 
@@ -18,10 +16,7 @@ import (
 //	text  = prefix "_" block as 26 lower-case Crockford base32 digits
 //
 // The zero half is the check: a guess passes once in 2^64. The text is a well-formed TypeID.
-type Encrypted struct {
-	lead  lead
-	block cipher.Block
-}
+type Encrypted idblock.Cipher
 
 var prefixSyntax = regexp.MustCompile(`^[a-z]([a-z_]{0,61}[a-z])?$`)
 
@@ -42,11 +37,8 @@ func NewEncrypted(master []byte, prefix string) (*Encrypted, error) {
 	if err != nil {
 		return nil, err
 	}
-	block, err := aes.NewCipher(key)
-	if err != nil {
-		return nil, err
-	}
-	return &Encrypted{lead: newLead(prefix), block: block}, nil
+	c, err := idblock.New(key, prefix)
+	return (*Encrypted)(c), err
 }
 
 // Append implements Codec. It allocates nothing if dst has room.
@@ -54,41 +46,19 @@ func (e *Encrypted) Append(dst []byte, id int64) ([]byte, error) {
 	if id < 1 {
 		return dst, ErrRange
 	}
-	block := onStack(new([aes.BlockSize]byte))
-	putID(block, id)
-	e.block.Encrypt(block[:], block[:])
-	return e.lead.appendBase32(dst, block), nil
-}
-
-func putID(block *[aes.BlockSize]byte, id int64) {
-	binary.BigEndian.PutUint64(block[:], uint64(id))
-	binary.BigEndian.PutUint64(block[8:], 0)
+	c, block := (*idblock.Cipher)(e), idblock.OnStack(new(idblock.Block))
+	block.Set(id)
+	c.Encrypt(block)
+	at := len(dst)
+	dst = slices.Grow(dst, c.Size())[:at+c.Size()]
+	c.Spell(dst[at:], block)
+	return dst, nil
 }
 
 // Decode implements Codec. It allocates nothing.
 func (e *Encrypted) Decode(text []byte) (int64, error) {
-	lead := e.lead.text
-	if len(text) != len(lead)+digits || string(text[:len(lead)]) != lead {
-		return 0, ErrInvalid
+	if id := (*idblock.Cipher)(e).Decode(text); id != 0 {
+		return id, nil
 	}
-	hi, lo, ok := parseBase32((*[digits]byte)(text[len(lead):]))
-	if !ok {
-		return 0, ErrInvalid
-	}
-	block := onStack(new([aes.BlockSize]byte))
-	binary.BigEndian.PutUint64(block[:], hi)
-	binary.BigEndian.PutUint64(block[8:], lo)
-	e.block.Decrypt(block[:], block[:])
-	id, check := int64(binary.BigEndian.Uint64(block[:])), binary.BigEndian.Uint64(block[8:])
-	if check != 0 || id < 1 {
-		return 0, ErrInvalid
-	}
-	return id, nil
-}
-
-// onStack hides a block from escape analysis, which must assume that any cipher.Block keeps its arguments.
-// AES does not, and an allocation or a pool would cost as much as the decryption.
-func onStack(block *[aes.BlockSize]byte) *[aes.BlockSize]byte {
-	address := uintptr(unsafe.Pointer(block))
-	return *(**[aes.BlockSize]byte)(unsafe.Pointer(&address))
+	return 0, ErrInvalid
 }

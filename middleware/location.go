@@ -14,6 +14,9 @@ import (
 // redirect's link translated too.
 func (p *pass) encodeHeaders(status int, header http.Header, page []byte) ([]byte, *translate.Fault) {
 	location := firstValue(header, "Location")
+	if location == "" && len(p.route.Headers) == 0 && header["Content-Location"] == nil {
+		return page, nil
+	}
 	t := p.out // a copy, since the body's translation may be under way
 	if fault := t.Headers(p.route, header); fault != nil {
 		return page, fault

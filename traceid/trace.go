@@ -56,7 +56,11 @@ func (t *Trace) W3C() (traceID string, continued bool) {
 
 // Traceparent returns the header value for calls made on behalf of the request.
 func (t *Trace) Traceparent() string {
-	return "00-" + hex.EncodeToString(t.w3c[:]) + "-" + hex.EncodeToString(t.span[:]) + "-" + hex.EncodeToString([]byte{t.flags})
+	text := append(make([]byte, 0, 64), "00"...)
+	for _, field := range [][]byte{t.w3c[:], t.span[:], {t.flags}} {
+		text = hex.AppendEncode(append(text, '-'), field)
+	}
+	return string(text)
 }
 
 // Continue makes the request a child in the trace that its traceparent header lines name, and reports

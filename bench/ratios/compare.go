@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -29,7 +30,7 @@ type result struct {
 	oursNS, peerNS float64
 }
 
-func compare(comparisons []comparison, times map[string]float64) (results []result, err error) {
+func compare(comparisons []comparison, times map[string][]float64) (results []result, err error) {
 	names := slices.Sorted(maps.Keys(times))
 	for _, c := range comparisons {
 		before, after, isFamily := strings.Cut(c.ours, "*")
@@ -39,10 +40,12 @@ func compare(comparisons []comparison, times map[string]float64) (results []resu
 			if input, _ = strings.CutSuffix(input, after); !ok || before+input+after != name || !isFamily && input != "" {
 				continue
 			}
-			r := result{c, times[name], times[strings.Replace(c.peer, "*", input, 1)]}
-			if r.work = strings.Replace(c.work, "*", input, 1); r.peerNS == 0 {
+			ours, peer := times[name], times[strings.Replace(c.peer, "*", input, 1)]
+			if len(peer) != len(ours) {
 				return nil, fmt.Errorf("%s has no peer %s", name, c.peer)
 			}
+			r := medianRound(c, ours, peer)
+			r.work = strings.Replace(c.work, "*", input, 1)
 			results = append(results, r)
 		}
 		if len(results) == found {
@@ -50,6 +53,16 @@ func compare(comparisons []comparison, times map[string]float64) (results []resu
 		}
 	}
 	return results, nil
+}
+
+// medianRound returns the round whose ratio is the median.
+func medianRound(c comparison, ours, peer []float64) result {
+	rounds := make([]result, len(ours))
+	for i := range rounds {
+		rounds[i] = result{c, ours[i], peer[i]}
+	}
+	slices.SortFunc(rounds, func(a, b result) int { return cmp.Compare(a.ratio(), b.ratio()) })
+	return rounds[len(rounds)/2]
 }
 
 func (r result) ratio() float64 {

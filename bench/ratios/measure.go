@@ -4,17 +4,22 @@ import (
 	"fmt"
 	"log"
 	"os/exec"
+	"path"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 )
 
-var resultLine = regexp.MustCompile(`(?m)^Benchmark(\S+?)(?:-\d+)?\s+\d+\s+([\d.]+) ns/op`)
+var (
+	resultLine = regexp.MustCompile(`(?m)^Benchmark(\S+?)(?:-\d+)?\s+\d+\s(.*)`)
+	// A benchmark whose contenders take turns reports each as NAME-ns/op.
+	timing = regexp.MustCompile(`([\d.]+) (?:(\S+)-)?ns/op`)
+)
 
-// measure returns the median nanoseconds of each benchmark. All are run in each round, so that a slow spell
-// of the machine falls on both sides of a comparison.
-func measure(rounds int, benchtime string) (map[string]float64, error) {
+// measure returns the nanoseconds of each benchmark in each round. All are run in each round, so that a slow
+// spell of the machine falls on both sides of a comparison.
+func measure(rounds int, benchtime string) (map[string][]float64, error) {
 	var families []string
 	for _, c := range slices.Concat(targets, interfaces) {
 		for _, name := range []string{c.ours, c.peer} {
@@ -31,15 +36,13 @@ func measure(rounds int, benchtime string) (map[string]float64, error) {
 		if err != nil {
 			return nil, fmt.Errorf("%w\n%s", err, output)
 		}
-		for _, match := range resultLine.FindAllStringSubmatch(string(output), -1) {
-			nanoseconds, _ := strconv.ParseFloat(match[2], 64)
-			samples[match[1]] = append(samples[match[1]], nanoseconds)
+		for _, line := range resultLine.FindAllStringSubmatch(string(output), -1) {
+			for _, time := range timing.FindAllStringSubmatch(line[2], -1) {
+				name := path.Join(line[1], time[2])
+				nanoseconds, _ := strconv.ParseFloat(time[1], 64)
+				samples[name] = append(samples[name], nanoseconds)
+			}
 		}
 	}
-	medians := map[string]float64{}
-	for name, values := range samples {
-		slices.Sort(values)
-		medians[name] = values[len(values)/2]
-	}
-	return medians, nil
+	return samples, nil
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"runtime"
 	"syscall"
 
 	"github.com/gin-gonic/gin"
@@ -53,7 +54,17 @@ func (c *gatewayCommand) Run(ctx context.Context, p *process) error {
 	if err != nil {
 		return err
 	}
+	defer runtime.KeepAlive(heapFloor(p))
 	return errors.Join(g.Serve(ctx), g.Close())
+}
+
+// heapFloor returns memory that is never touched, and only counts as live. The gateway's own heap is so small
+// that the collector would otherwise run every few hundred requests. Whoever tunes the collector gets none.
+func heapFloor(p *process) []byte {
+	if p.getenv("GOGC") != "" || p.getenv("GOMEMLIMIT") != "" {
+		return nil
+	}
+	return make([]byte, 16<<20)
 }
 
 func readGatewayConfig(path string) (gateway.Config, error) {

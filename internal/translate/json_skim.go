@@ -1,6 +1,9 @@
 package translate
 
-import "github.com/opaqueid/opaqueid/codec"
+import (
+	"github.com/opaqueid/opaqueid/codec"
+	"github.com/opaqueid/opaqueid/internal/idblock"
+)
 
 // skim is the inner loop. It passes the tokens that no rule is about, and notes IDs for encodeSpots. All that
 // it calls is inlined, so that its state stays in registers.
@@ -68,7 +71,7 @@ tokens:
 				}
 				j.spots = j.spots[:len(spots)+1]
 				s := &j.spots[len(spots)]
-				s.from, s.to, s.kind, s.codec = i, end, kind, encrypted
+				s.from, s.to, s.kind, s.cipher = i, end, kind, (*idblock.Cipher)(encrypted)
 			}
 			i = end
 

@@ -1,7 +1,9 @@
 package translate
 
 import (
-	"github.com/opaqueid/opaqueid/codec"
+	"slices"
+
+	"github.com/opaqueid/opaqueid/internal/idblock"
 	"github.com/opaqueid/opaqueid/rules"
 )
 
@@ -10,7 +12,6 @@ type workspace struct {
 	names   nameMemo
 	unknown nameKey // the name that skim stopped at
 	spots   [32]spot
-	batch   codec.Batch
 }
 
 // A spot is an internal ID at src[from:to] that waits to be encoded. Encrypting it cannot fail, so nothing
@@ -18,7 +19,8 @@ type workspace struct {
 type spot struct {
 	from, to int
 	kind     *rules.Kind
-	codec    *codec.Encrypted
+	cipher   *idblock.Cipher
+	block    idblock.Block
 }
 
 // sprint is the hot path. Within a container, it takes the tokens that are well formed, in their place, whole
@@ -57,18 +59,26 @@ func (j *JSON) encodeSpots() {
 	if len(j.spots) == 0 {
 		return
 	}
-	t, src, batch := j.t, j.src, &j.work.batch
-	for n := range j.spots {
-		s := &j.spots[n]
+	src, spots := j.src, j.spots
+	size := len(j.dst) + spots[len(spots)-1].to - j.copied
+	for n := range spots {
+		s := &spots[n]
 		id := idOfDigits(src[s.from:s.to])
-		t.noteEncoded(id, s.kind)
-		_ = batch.Add(s.codec, id) // skim has checked its range
+		j.t.noteEncoded(id, s.kind)
+		s.block.Set(id)
+		size += len(`""`) + s.cipher.Size() - (s.to - s.from)
 	}
-	dst := j.dst
-	for n := range j.spots {
-		s := &j.spots[n]
-		dst = append(batch.AppendNext(append(append(dst, src[j.copied:s.from]...), '"')), '"')
-		j.copied = s.to
+	for n := range spots {
+		spots[n].cipher.Encrypt(&spots[n].block)
 	}
-	j.dst, j.spots = dst, j.spots[:0]
+	at := len(j.dst)
+	j.dst, j.spots = slices.Grow(j.dst, size-at)[:size], spots[:0]
+	for n := range spots {
+		s := &spots[n]
+		at += copy(j.dst[at:], src[j.copied:s.from])
+		text := j.dst[at:]
+		at, j.copied = at+len(`""`)+s.cipher.Size(), s.to
+		text[0], j.dst[at-1] = '"', '"'
+		s.cipher.Spell(text[1:], &s.block)
+	}
 }

@@ -1,6 +1,8 @@
 package gateway
 
 import (
+	"bytes"
+	"io"
 	"net/http"
 	"net/http/httputil"
 	"regexp"
@@ -75,6 +77,7 @@ func (x *exchange) rewrite(r *httputil.ProxyRequest) {
 		out.Host = ""
 	}
 	out.Trailer = nil
+	x.joinSmallBody(out)
 
 	header, proxied := out.Header, g.proxies.Sent(in)
 	for name := range header {
@@ -120,6 +123,17 @@ func (x *exchange) rewrite(r *httputil.ProxyRequest) {
 	set("X-Forwarded-For", client)
 	set("X-Forwarded-Host", host)
 	set("X-Forwarded-Proto", scheme)
+}
+
+// joinSmallBody lets a small body that has been read already leave in one packet with the headers. The
+// transport sends those ahead unless it can see that the body is in memory.
+func (x *exchange) joinSmallBody(out *http.Request) {
+	const small = 4096 // the transport's buffer
+	if x.sent != nil && x.sent.ended && out.ContentLength > 0 && out.ContentLength <= small {
+		body := make([]byte, out.ContentLength)
+		n, _ := io.ReadFull(out.Body, body) // the transport reports one that is short
+		out.Body = io.NopCloser(bytes.NewReader(body[:n]))
+	}
 }
 
 func firstOr(values []string, otherwise string) string {

@@ -64,6 +64,10 @@ func (x *exchange) modifyResponse(res *http.Response) error {
 		// The proxy flushes each piece of a body of unknown length. Held back, it can still become a 502.
 		res.ContentLength = 0
 	}
+	if isJSON { // the proxy would parse the type, only to see that it is no event stream
+		x.Header()["Content-Type"] = header["Content-Type"]
+		delete(header, "Content-Type")
+	}
 	return nil
 }
 

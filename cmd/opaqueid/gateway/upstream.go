@@ -9,7 +9,6 @@ import (
 	"net"
 	"net/http"
 	"net/http/httptrace"
-	"net/http/httputil"
 	"net/url"
 	"os"
 	"strings"
@@ -104,15 +103,3 @@ func (b *bufferPool) Get() []byte {
 }
 
 func (b *bufferPool) Put(buffer []byte) { b.pool.Put((*[bufferSize]byte)(buffer)) }
-
-// BareProxy returns a reverse proxy with the gateway's upstream, transport and buffers and nothing else, to
-// measure the gateway against.
-func (g *Gateway) BareProxy() *httputil.ReverseProxy {
-	return &httputil.ReverseProxy{
-		Transport: g.upstream.transport, BufferPool: &g.upstream.buffers,
-		Rewrite: func(r *httputil.ProxyRequest) {
-			r.SetURL(g.upstream.url)
-			r.SetXForwarded()
-		},
-	}
-}

@@ -1,10 +1,6 @@
-package codec
+package idblock
 
-import (
-	"crypto/aes"
-	"encoding/binary"
-	"slices"
-)
+import "encoding/binary"
 
 const (
 	crockford = "0123456789abcdefghjkmnpqrstvwxyz"
@@ -29,32 +25,20 @@ func init() {
 	}
 }
 
-// A lead is a prefix and its underscore. Most are short enough to be copied with one store.
-type lead struct {
-	text  string
-	start [16]byte
-}
-
-func newLead(prefix string) lead {
-	l := lead{text: prefix + "_"}
-	copy(l.start[:], l.text)
-	return l
-}
-
-// appendBase32 appends the lead and the block's digits. encoding/base32 pads at the other end than TypeID does.
-func (l *lead) appendBase32(dst []byte, block *[aes.BlockSize]byte) []byte {
-	at, size := len(dst), len(l.text)+digits
-	dst = slices.Grow(dst, size)[:at+size]
-	if *(*[len(l.start)]byte)(dst[at:]) = l.start; len(l.text) > len(l.start) {
-		copy(dst[at:], l.text)
+// Spell writes an encrypted Block as the first c.Size bytes of text. encoding/base32 would pad at the other end
+// than TypeID does.
+func (c *Cipher) Spell(text []byte, b *Block) {
+	if *(*[len(c.leadStart)]byte)(text) = c.leadStart; len(c.lead) > len(c.leadStart) {
+		for i := range len(c.lead) { // a call to copy would slow down the short ones too
+			text[i] = c.lead[i]
+		}
 	}
-	text := (*[digits]byte)(dst[len(dst)-digits:])
-	hi, lo := binary.BigEndian.Uint64(block[:]), binary.BigEndian.Uint64(block[8:])
-	binary.LittleEndian.PutUint16(text[0:], digitPair[hi>>56])
-	binary.LittleEndian.PutUint64(text[2:], eightDigits(hi>>16))
-	binary.LittleEndian.PutUint64(text[10:], eightDigits(hi<<24|lo>>40))
-	binary.LittleEndian.PutUint64(text[18:], eightDigits(lo))
-	return dst
+	body := (*[digits]byte)(text[len(c.lead):])
+	hi, lo := b.halves()
+	binary.LittleEndian.PutUint16(body[0:], digitPair[hi>>56])
+	binary.LittleEndian.PutUint64(body[2:], eightDigits(hi>>16))
+	binary.LittleEndian.PutUint64(body[10:], eightDigits(hi<<24|lo>>40))
+	binary.LittleEndian.PutUint64(body[18:], eightDigits(lo))
 }
 
 // eightDigits spells the low 40 bits of n.
@@ -63,7 +47,7 @@ func eightDigits(n uint64) uint64 {
 		uint64(digitPair[n>>10&1023])<<32 | uint64(digitPair[n&1023])<<48
 }
 
-// parseBase32 reads the digits that appendBase32 writes, and accepts nothing else.
+// parseBase32 reads the digits that Spell writes, and accepts nothing else.
 func parseBase32(text *[digits]byte) (hi, lo uint64, ok bool) {
 	first, second := digitValue[text[0]], digitValue[text[1]]
 	a, badA := fortyBits((*[8]byte)(text[2:]))
