@@ -93,7 +93,15 @@ func TestMultipartInOddShapes(t *testing.T) {
 	quoted := part(field+"\r\nContent-Transfer-Encoding: quoted-printable", "=37") + "--b--"
 	requireRefusal(t, a.do(newRequest("POST /x", contentType, quoted)), 400, "raw_id")
 	requireRefusal(t, a.do(newRequest("POST /x", contentType, part(field, "T(7)"))), 400, "malformed_multipart")
+	for _, size := range []int{10, 10_000} {
+		cutShort := part(field, "T(7)") + part(`Content-Disposition: form-data; name=f; filename=f`, strings.Repeat("x", size))
+		requireRefusal(t, a.do(newRequest("POST /x", contentType, cutShort)), 400, "malformed_multipart")
+	}
 	requireRefusal(t, a.do(newRequest("POST /x", "multipart/form-data", part(field, "7"))), 400, "malformed_multipart")
+
+	note, file := part(`Content-Disposition: form-data; name=note`, "7"), part(`Content-Disposition: form-data; name=f; filename=f`, strings.Repeat("xyz", 5000))
+	around := func(id string) string { return note + file + part(field, id) + file + note + "--b--\r\n" }
+	assert.Equal(t, "||"+around("7"), a.do(newRequest("POST /x", contentType, around("T(7)"))).Body.String())
 
 	a.POST("/form", everyAccessor)
 	stars := "--*****\r\nContent-Disposition: form-data; name=order_id\r\n\r\nT(7)\r\n--*****--"

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"mime"
-	"mime/multipart"
 	"net/http"
 
 	"github.com/opaqueid/opaqueid/internal/translate"
@@ -15,35 +14,24 @@ import (
 // partCost is what a part counts towards the body limit beyond its value, so that their number is bounded.
 const partCost = 200
 
-// A formField is the translation of one part.
-type formField struct{ name, value string }
-
-// decodeMultipart reads the form once to translate its fields and, only if one changed, again to write it out.
+// decodeMultipart translates a form's fields in one reading. If one changes, the form is written anew.
 func (p *pass) decodeMultipart(b *body) *refusal {
 	media, params, _ := mime.ParseMediaType(p.c.GetHeader("Content-Type"))
-	boundary := params["boundary"]
-	if boundary == "" {
+	form := &formCopy{p: p, sent: b.spool, boundary: params["boundary"]}
+	if form.boundary == "" {
 		return malformedMultipart(errors.New("the Content-Type has no boundary"))
 	}
 	if refusal := b.readAll(p.Limits.Upload); refusal != nil {
 		return refusal
 	}
-	changed, refusal := p.decodeParts(multipart.NewReader(b.spool.reader(), boundary))
-	if refusal != nil || len(changed) == 0 {
+	if refusal := p.decodeParts(form); refusal != nil || !form.begun() {
 		return refusal
 	}
-	out := p.newSpool(uploadMemory)
-	out.head = make([]byte, 0, min(b.spool.size, uploadMemory))
-	form := multipart.NewWriter(out)
-	if form.SetBoundary(boundary) != nil { // Go reads boundaries, such as *****, that it will not write
-		params["boundary"] = form.Boundary()
+	if err := form.close(); err != nil {
+		return form.refusalOf(err)
 	}
-	if err := copyParts(form, multipart.NewReader(b.spool.reader(), boundary), changed, min(cap(out.head), piece)); out.err != nil {
-		return spoolFailed(out.err)
-	} else if err != nil {
-		return malformedMultipart(err)
-	}
-	if p.replaceBody(out); params["boundary"] != boundary {
+	if p.replaceBody(form.out); form.writer.Boundary() != form.boundary {
+		params["boundary"] = form.writer.Boundary()
 		p.c.Request.Header.Set("Content-Type", mime.FormatMediaType(media, params))
 	}
 	return nil
@@ -56,70 +44,52 @@ func malformedMultipart(cause error) *refusal {
 	return r
 }
 
-// decodeParts returns the fields that change, by their position.
-func (p *pass) decodeParts(parts *multipart.Reader) (map[int]formField, *refusal) {
+func (p *pass) decodeParts(form *formCopy) *refusal {
 	const fileSample = 64
-	changed := map[int]formField{}
 	var content bytes.Buffer
+	parts := form.sentParts()
 	for i, room := 0, p.Limits.Body; room >= 0; i++ {
 		part, err := parts.NextPart()
 		if err == io.EOF { // a wrapped EOF means that the form is cut short
-			return changed, nil
+			return nil
 		} else if err != nil {
-			return nil, malformedMultipart(err)
+			return malformedMultipart(err)
 		}
-		name, isFile, limit := part.FormName(), part.FileName() != "", room+1
+		isFile, limit := part.FileName() != "", room+1
 		if isFile {
 			limit = fileSample
 		}
 		content.Reset()
 		if _, err := content.ReadFrom(io.LimitReader(part, limit)); err != nil {
-			return nil, malformedMultipart(err)
+			return malformedMultipart(err)
 		}
-		room -= int64(content.Len()+len(name)) + partCost
+		sentName, sentValue := part.FormName(), content.String()
+		name, value := sentName, sentValue
+		room -= int64(len(name)+len(value)) + partCost
 
 		var fault *translate.Fault
 		if isFile {
 			fault = p.in.CheckFile(p.route.Form, name, content.Bytes())
 		} else if room >= 0 {
-			field, sent := formField{}, formField{name, content.String()}
-			if field.name, field.value, fault = p.in.Pair(rules.Form, p.route.Form, sent.name, sent.value); field != sent {
-				changed[i] = field
-			}
+			name, value, fault = p.in.Pair(rules.Form, p.route.Form, name, value)
 		}
 		if fault != nil {
-			return nil, p.refusalOf(fault)
+			return p.refusalOf(fault)
 		}
-	}
-	return nil, tooLarge(p.Limits.Body)
-}
 
-func copyParts(form *multipart.Writer, parts *multipart.Reader, changed map[int]formField, bufferSize int) error {
-	buffer := make([]byte, bufferSize)
-	for i := 0; ; i++ {
-		part, err := parts.NextPart()
-		if errors.Is(err, io.EOF) { // decodeParts has seen that the form is whole
-			return form.Close()
-		} else if err != nil {
-			return err
+		if name != sentName {
+			part.Header.Set("Content-Disposition", mime.FormatMediaType("form-data", map[string]string{"name": name}))
 		}
-		field, isChanged := changed[i]
-		if isChanged {
+		if name != sentName || value != sentValue {
 			part.Header.Del("Content-Length")
-			if field.name != part.FormName() {
-				part.Header.Set("Content-Disposition", mime.FormatMediaType("form-data", map[string]string{"name": field.name}))
-			}
+			err = form.begin(i)
 		}
-		w, err := form.CreatePart(part.Header)
-		switch {
-		case err != nil:
-		case isChanged:
-			_, err = io.WriteString(w, field.value)
-		default:
-			_, err = io.CopyBuffer(w, part, buffer)
+		if err == nil && form.begun() && room >= 0 {
+			err = form.add(part, value)
 		}
 		if err != nil {
-			return err
+			return form.refusalOf(err)
 		}
 	}
+	return tooLarge(p.Limits.Body)
 }

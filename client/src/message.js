@@ -6,7 +6,7 @@
  * @property {URL} url
  * @property {string} method
  * @property {Headers} headers
- * @property {ArrayBuffer | null} body
+ * @property {BufferSource | null} body
  * @property {RequestInit} options The rest of what fetch takes.
  */
 
@@ -19,7 +19,7 @@
 export async function toMessage(request, init) {
   const { method, cache, credentials, integrity, keepalive, redirect, referrer, referrerPolicy, signal } = request;
   const mode = request.mode === "navigate" ? "same-origin" : request.mode;
-  const body = await request.arrayBuffer();
+  const body = await bytesOf(request, init?.body);
   return {
     url: new URL(request.url),
     method,
@@ -27,6 +27,19 @@ export async function toMessage(request, init) {
     body: body.byteLength > 0 ? body : null,
     options: { ...init, cache, credentials, integrity, keepalive, mode, redirect, referrer, referrerPolicy, signal },
   };
+}
+
+const utf8 = new TextEncoder();
+
+/**
+ * Spares the most common requests a trip through a stream.
+ * @param {Request} request
+ * @param {RequestInit["body"]} given
+ * @returns {Promise<ArrayBuffer> | ArrayBuffer | Uint8Array<ArrayBuffer>}
+ */
+function bytesOf(request, given) {
+  if (request.method === "GET") return new ArrayBuffer(0);
+  return typeof given === "string" ? utf8.encode(given) : request.arrayBuffer();
 }
 
 /**
@@ -63,11 +76,20 @@ export async function signMessage(message, key, now) {
   const names = components.map(([name]) => `"${name}"`).join(" ");
   const params = `(${names});created=${Math.floor(now)};keyid="${key.keyid}";nonce="${crypto.randomUUID()}"`;
   const base = [...components, ["@signature-params", params]].map(([name, value]) => `"${name}": ${value}`).join("\n");
-  // A header goes out as one byte for each character, not as UTF-8.
-  const signature = await crypto.subtle.sign("HMAC", key.hmac, Uint8Array.from(base, (c) => c.charCodeAt(0)));
+  const signature = await crypto.subtle.sign("HMAC", key.hmac, latin1(base));
   headers.set("signature-input", `sig1=${params}`);
   headers.set("signature", `sig1=:${base64(signature)}:`);
   return { ...message, headers };
+}
+
+/**
+ * A header goes out as one byte for each character, not as UTF-8.
+ * @param {string} text
+ */
+function latin1(text) {
+  const bytes = new Uint8Array(text.length);
+  for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
+  return bytes;
 }
 
 /** @param {ArrayBuffer} bytes */

@@ -56,14 +56,21 @@ func (e *Events) Write(dst, chunk []byte) (_ []byte, fault *Fault) {
 		case e.line == lineUnknown:
 			dst = e.readHead(dst, c)
 		default:
-			if size = bytes.IndexAny(chunk, "\r\n"); size < 0 {
-				size = len(chunk)
-			}
+			size = lineSize(chunk)
 			dst, fault = e.content(dst, chunk[:size])
 		}
 		e.afterCR, chunk = chunk[size-1] == '\r', chunk[size:]
 	}
 	return dst, fault
+}
+
+// lineSize measures the line that b starts with, or a piece of it. Two searches for one byte are quicker than one
+// for either, and the piece's size bounds the first where lines end in the other.
+func lineSize(b []byte) int {
+	const piece = 1024
+	b, _, _ = bytes.Cut(b[:min(len(b), piece)], []byte("\n"))
+	b, _, _ = bytes.Cut(b, []byte("\r"))
+	return len(b)
 }
 
 // End appends what is left.

@@ -60,6 +60,9 @@ func (t *Translator) form(root *rules.State, encoded string, enter func(name str
 			return "", fault
 		}
 		if newName != name || newValue != value {
+			if out == nil {
+				out = make([]byte, 0, len(encoded))
+			}
 			out = append(append(out, encoded[copied:at]...), queryEscapeLike(newName, name, rawName)...)
 			if hasValue {
 				out = append(append(out, '='), queryEscapeLike(newValue, value, rawValue)...)
@@ -76,6 +79,9 @@ func (t *Translator) form(root *rules.State, encoded string, enter func(name str
 
 // queryUnescape leaves text with a bad escape as it is. Go drops such a pair, but other servers do not.
 func queryUnescape(text string) string {
+	if !strings.Contains(text, "%") && !strings.Contains(text, "+") {
+		return text
+	}
 	plain, _ := url.QueryUnescape(text)
 	return cmp.Or(plain, text)
 }

@@ -151,6 +151,13 @@ func (t *Translator) decodeText(dst []byte, text string, f *rules.Field, inJSON 
 	if text == "" {
 		return dst, nil
 	}
+	if !inJSON && !isNone(text) && !slices.Contains(f.Literals, text) { // in JSON, stringValue has tried this
+		if id, fault := t.decode(text, f); fault != nil {
+			return dst, fault
+		} else if id != 0 {
+			return strconv.AppendInt(dst, id, 10), nil
+		}
+	}
 	// In JSON only a comma surely makes a list: "auth0|123" and "Pixel 7" are someone else's IDs.
 	prose := inJSON && f.TakesText(inJSON) && !strings.Contains(text, ",") && hasWord(text)
 	// Lists such as "a, b" and ",a," have empty elements. An ID with one character added is no such list.
