@@ -76,19 +76,10 @@ func (p *pass) decodeParts(form *formCopy) *refusal {
 		if fault != nil {
 			return p.refusalOf(fault)
 		}
-
-		if name != sentName {
-			part.Header.Set("Content-Disposition", mime.FormatMediaType("form-data", map[string]string{"name": name}))
-		}
-		if name != sentName || value != sentValue {
-			part.Header.Del("Content-Length")
-			err = form.begin(i)
-		}
-		if err == nil && form.begun() && room >= 0 {
-			err = form.add(part, value)
-		}
-		if err != nil {
-			return form.refusalOf(err)
+		if room >= 0 {
+			if err := form.put(i, part, name, value, name != sentName || value != sentValue); err != nil {
+				return form.refusalOf(err)
+			}
 		}
 	}
 	return tooLarge(p.Limits.Body)

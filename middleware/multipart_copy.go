@@ -3,6 +3,7 @@ package middleware
 import (
 	"bufio"
 	"io"
+	"mime"
 	"mime/multipart"
 )
 
@@ -32,11 +33,26 @@ func (f *formCopy) sentParts() *multipart.Reader {
 
 func (f *formCopy) begun() bool { return f.writer != nil }
 
-// begin starts the copy, unless it has begun, with the parts that came before the first to change.
-func (f *formCopy) begin(unchanged int) error {
-	if f.begun() {
-		return nil
+// put takes the form's next part, with the name that it is to have and what stands for the bytes read from it.
+func (f *formCopy) put(position int, part *multipart.Part, name, start string, changed bool) error {
+	if changed {
+		if part.Header.Del("Content-Length"); name != part.FormName() {
+			part.Header.Set("Content-Disposition", mime.FormatMediaType("form-data", map[string]string{"name": name}))
+		}
 	}
+	if !f.begun() {
+		if !changed {
+			return nil
+		}
+		if err := f.begin(position); err != nil {
+			return err
+		}
+	}
+	return f.add(part, start)
+}
+
+// begin starts the copy with the parts that came before the first to change.
+func (f *formCopy) begin(unchanged int) error {
 	f.out = f.p.newSpool(uploadMemory)
 	f.out.head = make([]byte, 0, min(f.sent.size, uploadMemory))
 	f.buffer, f.chunk = bufio.NewWriterSize(f.out, f.bufferSize()), make([]byte, 2048)
@@ -58,7 +74,6 @@ func (f *formCopy) begin(unchanged int) error {
 	return nil
 }
 
-// add writes a part, with start in the place of what has been read from it.
 func (f *formCopy) add(part *multipart.Part, start string) error {
 	w, err := f.writer.CreatePart(part.Header)
 	if err == nil {

@@ -43,6 +43,7 @@ type Set struct {
 	states   map[string]*State
 	variants map[string]*Route
 	routes   atomic.Pointer[map[routeKey]*Route]
+	noRoute  func() *Route
 }
 
 type rule struct {
@@ -68,6 +69,7 @@ func Compile(config Config) (*Set, error) {
 		scopes: map[string]*scope{}, states: map[string]*State{}, variants: map[string]*Route{},
 	}
 	s.routes.Store(&map[routeKey]*Route{})
+	s.noRoute = sync.OnceValue(func() *Route { return s.Route("", "", "") })
 	for i, prefix := range config.Prefixes() {
 		s.kinds = append(s.kinds, &Kind{Prefix: prefix, Index: i})
 	}

@@ -102,7 +102,7 @@ func (s *Set) Route(method, pattern, path string) *Route {
 // The empty string is no route: only rules without one hold.
 func (s *Set) Parse(route string) (*Route, error) {
 	if route == "" {
-		return s.Route("", "", ""), nil
+		return s.noRoute(), nil
 	}
 	p, err := parsePattern(route)
 	if err != nil {

@@ -20,7 +20,7 @@ func (j *JSON) scan(final bool) (i int, fault *Fault) {
 		i = j.skipJunk(0)
 	}
 	for {
-		if j.t.Observer == nil && len(j.stack) > 0 {
+		if j.t.Observer == nil && len(j.stack) > 0 && i+wordSize <= len(j.src) {
 			if i, fault = j.sprint(i); fault != nil {
 				return i, fault
 			}

@@ -70,8 +70,7 @@ tokens:
 					return i, end
 				}
 				j.spots = j.spots[:len(spots)+1]
-				s := &j.spots[len(spots)]
-				s.from, s.to, s.kind, s.cipher = i, end, kind, (*idblock.Cipher)(encrypted)
+				j.spots[len(spots)].set(i, end, kind, (*idblock.Cipher)(encrypted))
 			}
 			i = end
 

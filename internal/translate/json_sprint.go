@@ -23,6 +23,13 @@ type spot struct {
 	block    idblock.Block
 }
 
+func (s *spot) set(from, to int, kind *rules.Kind, cipher *idblock.Cipher) {
+	s.from, s.to = from, to
+	if s.kind != kind || s.cipher != cipher { // they often stay, and storing a pointer is dear while the collector runs
+		s.kind, s.cipher = kind, cipher
+	}
+}
+
 // sprint is the hot path. Within a container, it takes the tokens that are well formed, in their place, whole
 // and plain, and stops at the first that needs step. It decides nothing that step would not.
 func (j *JSON) sprint(i int) (_ int, fault *Fault) {

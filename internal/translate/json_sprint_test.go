@@ -2,6 +2,7 @@ package translate
 
 import (
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"strconv"
 	"strings"
@@ -57,6 +58,20 @@ func TestBatchedIDsKeepTheirPlace(t *testing.T) {
 		require.NotNil(t, fault)
 		assert.Equal(t, OutOfRange, fault.Code)
 		assert.Equal(t, "$.a.user_id", fault.Field)
+	}
+}
+
+func TestIDsAreSpelledAsStrconvDoes(t *testing.T) {
+	random := rand.New(rand.NewPCG(5, 6))
+	ids := []int64{math.MaxInt64}
+	for n := range int64(10_000) {
+		ids = append(ids, n+1, (n+1)*1e4, n*1e4+9999, 1+random.Int64N(1<<random.IntN(63)))
+	}
+	for power := int64(1); power <= 1e17; power *= 10 {
+		ids = append(ids, 10*power-1, 10*power, 10*power+1)
+	}
+	for _, id := range ids {
+		require.Equal(t, "x"+strconv.FormatInt(id, 10), string(appendID([]byte("x"), id)))
 	}
 }
 

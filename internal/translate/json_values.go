@@ -2,7 +2,6 @@ package translate
 
 import (
 	"bytes"
-	"strconv"
 
 	"github.com/opaqueid/opaqueid/rules"
 )
@@ -165,7 +164,7 @@ func (j *JSON) stringValue(from, to int, simple bool, f *rules.Field) (changed b
 				from, to = from-1, to+1
 			}
 			j.replace(from, to)
-			j.dst = strconv.AppendInt(j.dst, id, 10)
+			j.dst = appendID(j.dst, id)
 			return true, nil
 		}
 	}

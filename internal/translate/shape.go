@@ -3,6 +3,7 @@ package translate
 import (
 	"encoding/binary"
 	"math"
+	"math/bits"
 	"strconv"
 	"strings"
 	"unicode"
@@ -47,6 +48,18 @@ func idOfDigits(digits []byte) int64 {
 		n = n*1e8 + eightDigits(binary.LittleEndian.Uint64(digits[len(digits)-wordSize:]))
 	}
 	return max(int64(n), 0)
+}
+
+// appendID spells an internal ID, with little over half the work that strconv does for a snowflake.
+func appendID(dst []byte, id int64) []byte {
+	n, zeros := uint64(id), 0
+	word := splitDigits(n % 1e8)
+	if n >= 1e8 {
+		dst = appendID(dst, int64(n/1e8))
+	} else {
+		zeros = bits.TrailingZeros64(word) / 8
+	}
+	return binary.LittleEndian.AppendUint64(dst, (word|'0'*eachByte)>>(8*zeros))[:len(dst)+wordSize-zeros]
 }
 
 // surelyID reports whether so many digits are an internal ID, whatever follows the first.

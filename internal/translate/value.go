@@ -47,7 +47,7 @@ func (t *Translator) encode(dst []byte, id int64, f *rules.Field) ([]byte, *Faul
 	if t.vouch != nil {
 		if f = (&rules.Field{Kind: t.vouch(id, f), Declared: true}); f.Kind == nil {
 			t.ids++
-			return strconv.AppendInt(dst, id, 10), nil
+			return appendID(dst, id), nil
 		}
 	}
 	t.noteEncoded(id, f.Kind)
@@ -155,7 +155,7 @@ func (t *Translator) decodeText(dst []byte, text string, f *rules.Field, inJSON 
 		if id, fault := t.decode(text, f); fault != nil {
 			return dst, fault
 		} else if id != 0 {
-			return strconv.AppendInt(dst, id, 10), nil
+			return appendID(dst, id), nil
 		}
 	}
 	// In JSON only a comma surely makes a list: "auth0|123" and "Pixel 7" are someone else's IDs.
@@ -170,7 +170,7 @@ func (t *Translator) decodeText(dst []byte, text string, f *rules.Field, inJSON 
 		}
 		id, fault := t.decode(element, f)
 		if id != 0 {
-			dst, decoded = append(strconv.AppendInt(dst, id, 10), separator...), true
+			dst, decoded = append(appendID(dst, id), separator...), true
 			continue
 		}
 		dst = append(append(dst, element...), separator...)

@@ -91,6 +91,16 @@ func eightDigits(word uint64) uint64 {
 	return (word & 0x0000ffff0000ffff) * (10000<<32 + 1) >> 32
 }
 
+// splitDigits is the inverse of eightDigits, but gives each digit's value: it halves a number below 10^8 to
+// fours, pairs and ones. Each multiplication and shift divides every part at once.
+func splitDigits(n uint64) uint64 {
+	fours := n/10000 | n%10000<<32
+	hundreds := fours * 10486 >> 20 & 0x0000007f0000007f
+	pairs := hundreds | (fours-100*hundreds)<<16
+	tens := pairs * 103 >> 10 & 0x000f000f000f000f
+	return tens | (pairs-10*tens)<<8
+}
+
 // firstWord returns b's first word, with zeros where b has ended.
 func firstWord(b []byte) uint64 {
 	var word [wordSize]byte
