@@ -117,6 +117,8 @@ func (t *Translator) decode(text string, f *rules.Field) (int64, *Fault) {
 			return 0, nil
 		}
 		return 0, t.codecFault(err)
+	} else if id < 1 { // from a custom codec that breaks its contract
+		return 0, nil
 	}
 	t.ids++
 	if reason != "" && t.mayTell() {
