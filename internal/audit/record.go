@@ -10,11 +10,10 @@ import (
 )
 
 const (
-	mostValues     = 4096 // of one exchange, to compare with each other
-	longestURL     = 2048
-	safeInJS       = 1 << 53
-	leastSnowflake = 1 << 32
-	leastTelling   = 1000
+	mostValues   = 4096 // of one exchange, to compare with each other
+	longestURL   = 2048
+	safeInJS     = 1 << 53
+	leastTelling = 1000
 )
 
 // A Record watches one request and its response. It implements translate.Observer.
@@ -81,7 +80,7 @@ const asKey = " (key)"
 func (r *Record) ID(t *translate.Translator, id int64, f *rules.Field) {
 	row := r.rowAt(t)
 	row.ids++
-	row.kind, row.guessed, row.small = f.Kind.Prefix, !f.Declared, row.small || id < leastSnowflake
+	row.kind, row.guessed, row.small = f.Kind.Prefix, !f.Declared, row.small || id < translate.LeastUnique
 	if len(r.ids) < mostValues && (f.Declared || r.ids[id] == "") {
 		r.ids[id] = f.Kind.Prefix
 	}

@@ -38,14 +38,15 @@ func (t *Translator) embeddedJSON(s *rules.State, text string) (out string, isJS
 }
 
 func (t *Translator) listHoldsID(s *rules.State, list string) bool {
+	holdsID := t.idFinder(s)
 	for _, separator := range listSeparators {
 		for element := range strings.SplitSeq(list, string(separator)) {
-			if element = strings.TrimSpace(element); StartsLikeJSON(viewBytes(element)) && t.holdsID(s, viewBytes(element)) {
+			if element = strings.TrimSpace(element); StartsLikeJSON(viewBytes(element)) && holdsID(viewBytes(element)) {
 				return true
 			}
 		}
 	}
-	return t.holdsID(s, viewBytes(list))
+	return holdsID(viewBytes(list))
 }
 
 // StartsLikeJSON reports whether text, which has no space before it, begins an object or an array, or a

@@ -52,7 +52,7 @@ tokens:
 			if end = src.plainEnd(i + 1); !src.has(end) || src[end] != '"' || j.expect > wantValueOrEnd {
 				break tokens
 			}
-			if value.Kind != nil || value.Links != nil || j.mentions && end-i > leastMentionedDigits {
+			if value.Kind != nil || value.Links != nil || j.mentions && end-i > leastUniqueDigits {
 				j.value = value
 				return i, end + 1
 			}

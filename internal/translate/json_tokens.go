@@ -1,6 +1,7 @@
 package translate
 
 import (
+	"bytes"
 	"slices"
 	"strconv"
 	"strings"
@@ -85,17 +86,25 @@ func appendUnescaped(dst, b []byte) []byte {
 // appendEscapedLike appends text with the escapes that original uses, so that a URL keeps its \/ or \u0026.
 // text has no character in need of an escape that original lacks.
 func appendEscapedLike(dst, text, original []byte) []byte {
+	if bytes.IndexByte(original, '\\') < 0 {
+		return append(dst, text...)
+	}
 	spelling := map[rune][]byte{}
+	var maySpell [utf8.RuneSelf]bool // spares most characters the look-up
 	for len(original) > 0 {
 		r, size := rune(0), 1
 		if original[0] == '\\' {
 			if r, size = cutEscape(original); r > '9' || r < '0' {
-				spelling[r] = original[:size]
+				spelling[r], maySpell[r%utf8.RuneSelf] = original[:size], true
 			}
 		}
 		original = original[size:]
 	}
 	for len(text) > 0 {
+		if c := text[0]; c < utf8.RuneSelf && !maySpell[c] {
+			dst, text = append(dst, c), text[1:]
+			continue
+		}
 		r, size := utf8.DecodeRune(text)
 		if escape := spelling[r]; escape != nil {
 			dst = append(dst, escape...)

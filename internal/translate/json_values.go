@@ -104,7 +104,7 @@ func (j *JSON) passString(i int, final bool) (int, *Fault) {
 // encodeMentions encodes, in text without escapes, each run of digits that is a large ID of this exchange.
 func (j *JSON) encodeMentions(from, to int) (fault *Fault) {
 	src := j.src[:to]
-	for i := from + leastMentionedDigits - 1; i < to; i += leastMentionedDigits {
+	for i := from + leastUniqueDigits - 1; i < to; i += leastUniqueDigits {
 		if !isDigit(src[i]) {
 			continue
 		}
@@ -113,11 +113,11 @@ func (j *JSON) encodeMentions(from, to int) (fault *Fault) {
 			start--
 		}
 		i = digitsEnd(src, i)
-		if id, ok := ParseID(view(src[start:i])); ok && id >= leastMentioned {
+		if id, ok := ParseID(view(src[start:i])); ok && id >= LeastUnique {
 			if kind := j.t.Known.heldKind(id); kind != nil {
 				j.encodeSpots()
 				j.replace(start, i)
-				if j.dst, fault = j.t.encode(j.dst, id, &rules.Field{Kind: kind, Declared: true}); fault != nil {
+				if j.dst, fault = j.t.encode(j.dst, id, j.t.declare(kind, nil)); fault != nil {
 					return fault
 				}
 			}
@@ -172,10 +172,6 @@ func (j *JSON) stringValue(from, to int, simple bool, f *rules.Field) (changed b
 		return false, fault
 	}
 	j.replace(from, to)
-	if simple {
-		j.dst = append(j.dst, j.text...)
-	} else {
-		j.dst = appendEscapedLike(j.dst, j.text, j.src[from:to])
-	}
+	j.dst = appendEscapedLike(j.dst, j.text, j.src[from:to])
 	return true, nil
 }

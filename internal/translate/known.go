@@ -6,11 +6,12 @@ import (
 	"github.com/opaqueid/opaqueid/rules"
 )
 
-// An ID of 2^32 or more is too long to turn up in a sentence by chance.
+// LeastUnique is the least ID that is too large to turn up by chance, in a sentence or in another table.
+const LeastUnique = 1 << 32
+
 const (
-	leastMentioned       = 1 << 32
-	leastMentionedDigits = 10
-	mostDigits           = 19
+	leastUniqueDigits = 10
+	mostDigits        = 19
 )
 
 // Known remembers the IDs of one exchange, to find them again where no name marks them: in a Location
@@ -33,7 +34,7 @@ type knownID struct {
 // Hold records an ID that the request decoded or minted.
 func (k *Known) Hold(id int64, kind *rules.Kind) {
 	k.held = append(k.held, knownID{id, kind})
-	k.mentionable = k.mentionable || id >= leastMentioned
+	k.mentionable = k.mentionable || id >= LeastUnique
 }
 
 // Reset forgets all IDs, and keeps a modest amount of memory for the next exchange.

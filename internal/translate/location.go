@@ -50,7 +50,7 @@ func (k *Known) voucher(onlyKnown bool) func(int64, *rules.Field) *rules.Kind {
 		case known == nil && onlyKnown:
 			return nil
 		// Small IDs overlap, so user 7 is no licence for order 7.
-		case known == nil, f.Declared && (!onlyKnown || id >= leastMentioned || k.has(id, f.Kind)):
+		case known == nil, f.Declared && (!onlyKnown || id >= LeastUnique || k.has(id, f.Kind)):
 			return f.Kind
 		}
 		return known

@@ -10,8 +10,7 @@ import (
 func (t *Translator) member(dst []byte, name string, parent *rules.State) ([]byte, *rules.State, *Fault) {
 	if parent.Keys != nil {
 		// Names are text to every handler, so they are as strict as a declared kind.
-		key := rules.Field{Kind: parent.Keys, Declared: true, Literals: parent.Literals}
-		dst, fault := t.appendText(dst, name, &key, false)
+		dst, fault := t.appendText(dst, name, t.declare(parent.Keys, parent.Literals), false)
 		return dst, parent.Entry(), fault
 	}
 	s := parent.Member(folded(name))

@@ -4,7 +4,7 @@ import "github.com/opaqueid/opaqueid/rules"
 
 // probe returns a Translator for trial readings, which nobody hears of.
 func (t *Translator) probe() *Translator {
-	return &Translator{Keyring: t.Keyring, MaxDepth: t.MaxDepth, nesting: t.nesting, work: t.work}
+	return &Translator{Keyring: t.Keyring, MaxDepth: t.MaxDepth, nesting: t.nesting, work: t.workspace()}
 }
 
 // tryJSON returns the first fault that src would have as a request's body, or as the start of one.
@@ -19,7 +19,7 @@ func (t *Translator) tryJSON(root *rules.State, src []byte, whole bool) *Fault {
 // that. Unless whole, src is the start of something longer.
 func (t *Translator) OnlyStartsLikeJSON(root *rules.State, src []byte, whole bool) bool {
 	fault := t.tryJSON(root, src, whole)
-	return fault != nil && fault.Code == MalformedJSON && !t.holdsID(root, src)
+	return fault != nil && fault.Code == MalformedJSON && !t.idFinder(root)(src)
 }
 
 // CheckDepth returns the fault of JSON whose start is already nested too deeply.
@@ -30,13 +30,18 @@ func (t *Translator) CheckDepth(root *rules.State, start []byte) *Fault {
 	return nil
 }
 
-// holdsID reports whether a reader that forgives bad syntax would find an ID, good or bad, in src.
-func (t *Translator) holdsID(root *rules.State, src []byte) bool {
+// idFinder returns a test of whether a reader that forgives bad syntax would find an ID, good or bad, in src.
+func (t *Translator) idFinder(root *rules.State) func(src []byte) bool {
 	probe := t.probe()
 	var j JSON
-	j.start(probe, root, false)
-	_, fault := j.feed(nil, src, true)
-	return fault != nil || probe.ids > 0
+	var out []byte
+	return func(src []byte) bool {
+		var fault *Fault
+		probe.ids = 0
+		j.start(probe, root, false)
+		out, fault = j.feed(out[:0], src, true)
+		return fault != nil || probe.ids > 0
+	}
 }
 
 // FormHoldsID reports whether an ID, good or bad, is in src if that is read as a URL-encoded form.

@@ -39,11 +39,12 @@ type Translator struct {
 	name  string
 	json  *JSON
 
-	nesting int // of JSON in a URL in JSON
-	ids     int // IDs met, good or bad
-	told    int // times that the Listener has been called
-	scratch []byte
-	work    *workspace
+	nesting  int // of JSON in a URL in JSON
+	ids      int // IDs met, good or bad
+	told     int // times that the Listener has been called
+	scratch  []byte
+	work     *workspace
+	declared rules.Field
 
 	// vouch, if set, decides the kind of each ID going out, or with nil that it stays as it is.
 	vouch func(id int64, f *rules.Field) *rules.Kind
@@ -80,6 +81,12 @@ func (t *Translator) workspace() *workspace {
 		t.work = new(workspace)
 	}
 	return t.work
+}
+
+// declare returns a field of a kind without allocating. It is valid until the next call.
+func (t *Translator) declare(kind *rules.Kind, literals []string) *rules.Field {
+	t.declared.Kind, t.declared.Declared, t.declared.Literals = kind, true, literals
+	return &t.declared
 }
 
 // mayTell bounds the work that one body can cause the Listener.

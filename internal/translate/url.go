@@ -32,7 +32,10 @@ func splitURL(text string) urlParts {
 }
 
 func (t *Translator) appendURL(dst []byte, u urlParts, query *rules.State) ([]byte, *Fault) {
-	dst = append(append(dst, u.origin...), strings.Join(u.segments, "/")...)
+	dst = append(append(dst, u.origin...), u.segments[0]...)
+	for _, segment := range u.segments[1:] {
+		dst = append(append(dst, '/'), segment...)
+	}
 	if u.query != "" {
 		translated, fault := t.form(query, u.query[1:], func(string) {})
 		if fault != nil {
@@ -74,11 +77,12 @@ func (t *Translator) appendLink(dst []byte, text string, routes []*rules.Route) 
 				continue
 			}
 			value := tail[i][len(segment.Before) : len(tail[i])-len(segment.After)]
-			translated, fault := t.appendText([]byte(segment.Before), value, &segment.State.Field, false)
+			// The room after dst serves as scratch space.
+			grown, fault := t.appendText(append(dst, segment.Before...), value, &segment.State.Field, false)
 			if fault != nil {
 				return dst, fault
 			}
-			tail[i] = string(translated) + segment.After
+			dst, tail[i] = grown[:len(dst)], string(append(grown, segment.After...)[len(dst):])
 		}
 		return t.appendURL(dst, u, route.Query)
 	}

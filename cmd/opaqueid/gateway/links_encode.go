@@ -57,8 +57,7 @@ func (linkCodec) Decode([]byte) (int64, error) { return 0, codec.ErrInvalid }
 // isNew reports whether id is the new ID, as this kind. Small IDs overlap between tables, so one has only
 // the kind that follows the request's path, as in /orders/{id} after POST /orders.
 func (c linkCodec) isNew(id int64) bool {
-	const leastUnique = 1 << 32
-	if id != c.x.newID || id >= leastUnique {
+	if id != c.x.newID || id >= translate.LeastUnique {
 		return id == c.x.newID
 	}
 	path := strings.TrimSuffix(c.x.c.Request.URL.Path, "/")
