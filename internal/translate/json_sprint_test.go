@@ -19,7 +19,7 @@ func TestRememberedNamesAreToldApart(t *testing.T) {
 	for size := 1; size <= 2*longestMemoName; size++ {
 		name := strings.Repeat("x", size)
 		fix := newFixture(t, rules.Rule{Effect: rules.IDs, Field: "$.a." + name})
-		others := []string{name + "x", name[1:], name + strings.Repeat("x", 256)}
+		others := []string{name + "x", name[1:], "w" + name + strings.Repeat("x", 255)}
 		for i := range size {
 			others = append(others, name[:i]+"y"+name[i+1:])
 		}
@@ -31,6 +31,23 @@ func TestRememberedNamesAreToldApart(t *testing.T) {
 			require.Equal(t, fmt.Sprintf(layout+padding, name, other, strconv.Quote(fix.opaque(7))), string(got))
 		}
 	}
+}
+
+func TestARememberedNameKeepsToItsParent(t *testing.T) {
+	var declared []rules.Rule
+	var members []string
+	const parents = 2 << memoBits // so that some must share a slot
+	for i := range parents {
+		declared = append(declared, rules.Rule{Effect: []rules.Effect{rules.IDs, rules.Ignore}[i%2], Field: fmt.Sprintf("$.p%d.owner", i)})
+		members = append(members, fmt.Sprintf(`"p%d":{"owner":7}`, i))
+	}
+	fix := newFixture(t, declared...)
+	got, fault := fix.rewrite(Out, []byte("{"+strings.Join(members, ",")+"}"))
+	require.Nil(t, fault)
+	for i := 0; i < parents; i += 2 {
+		members[i] = fmt.Sprintf(`"p%d":{"owner":%q}`, i, fix.opaque(7))
+	}
+	assert.Equal(t, "{"+strings.Join(members, ",")+"}", string(got))
 }
 
 // A byte at a time, nothing is batched, so chunking shows whether batches keep their place among other changes.
