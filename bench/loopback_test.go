@@ -10,11 +10,13 @@ import (
 	"testing"
 	"time"
 
+	"github.com/gin-gonic/gin"
+
 	"github.com/opaqueid/opaqueid/sign"
 )
 
 // BenchmarkLoopback times requests to a real server from 16 connections. The client shares the machine, and
-// signs off the clock.
+// signs off the clock. The dressed router shows what the headers alone cost: it ignores a signature, and sends a trace ID.
 func BenchmarkLoopback(b *testing.B) {
 	for _, c := range []struct {
 		name string
@@ -24,10 +26,13 @@ func BenchmarkLoopback(b *testing.B) {
 			guard := newGuard(b)
 			takeTurns(b,
 				contender{"opaqueid", serve(b, newShop(guard.Handler())), c.call(guardedSide(b, guard)), newSigner(b)},
-				contender{"bare", serve(b, newShop()), c.call(bareSide), nil})
+				contender{"bare", serve(b, newShop()), c.call(bareSide), nil},
+				contender{"dressed", serve(b, newShop(setRequestID)), c.call(bareSide), newSigner(b)})
 		})
 	}
 }
+
+func setRequestID(c *gin.Context) { c.Header("X-Request-Id", "01a2f6c0-7b1e-7c3a-9d41-5e8f2a6b7c90") }
 
 func serve(b *testing.B, handler http.Handler) (origin string) {
 	server := httptest.NewServer(handler)

@@ -22,8 +22,8 @@ var targets = []comparison{
 // interfaces are the other ways in which users call us.
 var interfaces = []comparison{
 	{"Request: *", "bare Gin", "Request/*/opaqueid", "Request/*/bare", timesItsTime, 0},
+	{"Dressed Gin: *", "bare Gin", "Loopback/*/dressed", "Loopback/*/bare", shareOfRate, 0},
 	{"Gateway: *", "a stock ReverseProxy", "Gateway/*/opaqueid", "Gateway/*/stock", shareOfRate, 0},
-	{"Gateway: *", "a dressed ReverseProxy", "Gateway/*/opaqueid", "Gateway/*/dressed", shareOfRate, 0},
 	{"A dressed ReverseProxy: *", "a tuned one", "Gateway/*/dressed", "Gateway/*/tuned", shareOfRate, 0},
 	{"Redis nonce claim: *", "a plain SET NX", "RedisNonces/*/opaqueid", "RedisNonces/*/setnx", timesAsFast, 0},
 	{"Sign in Go: *", "httpsign", "SignGo/*/opaqueid", "SignGo/*/httpsign", timesAsFast, 0},
