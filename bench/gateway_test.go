@@ -63,9 +63,10 @@ func BenchmarkGateway(b *testing.B) {
 	for _, c := range []struct {
 		name string
 		call func(side) call
-	}{{"get-1", getOrder}, {"post-1", postOrder}, {"get-100", listOrders}} {
+		turn int
+	}{{"get-1", getOrder, 2048}, {"post-1", postOrder, 2048}, {"get-100", listOrders, 512}} {
 		b.Run(c.name, func(b *testing.B) {
-			takeTurns(b,
+			takeTurns(b, c.turn,
 				contender{"opaqueid", gateway, c.call(guardedSide(b, newGuard(b))), newSigner(b)},
 				contender{"stock", stock, c.call(bareSide), nil},
 				contender{"tuned", tuned, c.call(bareSide), nil},

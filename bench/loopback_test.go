@@ -2,9 +2,9 @@ package bench
 
 import (
 	"io"
-	"math/rand/v2"
 	"net/http"
 	"net/http/httptest"
+	"runtime"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -21,10 +21,11 @@ func BenchmarkLoopback(b *testing.B) {
 	for _, c := range []struct {
 		name string
 		call func(side) call
-	}{{"get-1", getOrder}, {"get-100", listOrders}} {
+		turn int
+	}{{"get-1", getOrder, 2048}, {"get-100", listOrders, 512}} {
 		b.Run(c.name, func(b *testing.B) {
 			guard := newGuard(b)
-			takeTurns(b,
+			takeTurns(b, c.turn,
 				contender{"opaqueid", serve(b, newShop(guard.Handler())), c.call(guardedSide(b, guard)), newSigner(b)},
 				contender{"bare", serve(b, newShop()), c.call(bareSide), nil},
 				contender{"dressed", serve(b, newShop(setRequestID)), c.call(bareSide), newSigner(b)})
@@ -50,32 +51,34 @@ type contender struct {
 
 const connections = 16
 
-// takeTurns sends requests to each contender over loopback, and reports the time for one as NAME-ns/op. The turns
+// takeTurns sends turn requests at a time to each contender, and reports the time for one as NAME-ns/op. The turns
 // are short, since a shared machine's speed drifts by more than the contenders differ.
-func takeTurns(b *testing.B, contenders ...contender) {
-	const turns, turn = 5, 2048
+func takeTurns(b *testing.B, turn int, contenders ...contender) {
+	const turns = 12 // so that each of three or four goes first equally often
 	transport := &http.Transport{MaxIdleConnsPerHost: connections}
 	defer transport.CloseIdleConnections()
 	spent := make([]time.Duration, len(contenders))
-	round := func(size int) {
-		// All are built first, so that each turn has the same heap to collect.
+	round := func(size, first int) {
+		// All are built first and together, so that each turn has the same heap to collect and the same cold caches.
 		requests := make([][]*http.Request, len(contenders))
-		for i, c := range contenders {
-			for range size {
+		for range size {
+			for i, c := range contenders {
 				requests[i] = append(requests[i], c.call.request(b, c.origin, c.signer))
 			}
 		}
-		for _, i := range rand.Perm(len(contenders)) {
+		for n := range contenders {
+			i := (first + n) % len(contenders)
 			began := time.Now()
 			sendAll(b, transport, requests[i])
 			spent[i] += time.Since(began)
 		}
+		runtime.KeepAlive(requests)
 	}
-	round(8 * connections) // opens the connections
+	round(8*connections, 0) // opens the connections
 	clear(spent)
 	for b.Loop() {
-		for range turns {
-			round(turn)
+		for n := range turns {
+			round(turn, n)
 		}
 	}
 	b.ReportMetric(0, "ns/op")
