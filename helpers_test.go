@@ -12,7 +12,6 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/gin-gonic/gin"
@@ -20,6 +19,7 @@ import (
 
 	"github.com/opaqueid/opaqueid"
 	"github.com/opaqueid/opaqueid/codec"
+	"github.com/opaqueid/opaqueid/internal/testenv"
 	"github.com/opaqueid/opaqueid/store"
 )
 
@@ -66,7 +66,7 @@ type app struct {
 	*gin.Engine
 	t     testing.TB
 	guard *opaqueid.Guard
-	log   *syncBuffer
+	log   *testenv.Log
 }
 
 // newApp needs no signatures.
@@ -77,7 +77,7 @@ func newApp(t testing.TB, opts ...opaqueid.Option) *app {
 // newSignedApp mounts before ahead of the Guard.
 func newSignedApp(t testing.TB, before []gin.HandlerFunc, opts ...opaqueid.Option) *app {
 	t.Helper()
-	a := &app{Engine: gin.New(), t: t, log: new(syncBuffer)}
+	a := &app{Engine: gin.New(), t: t, log: new(testenv.Log)}
 	defaults := []opaqueid.Option{
 		opaqueid.Logger(slog.New(slog.NewTextHandler(a.log, &slog.HandlerOptions{Level: slog.LevelDebug}))),
 		opaqueid.Store(store.NewDir(t.TempDir())),
@@ -163,21 +163,4 @@ func gzipped(text string) string {
 	_, _ = io.WriteString(w, text)
 	_ = w.Close()
 	return packed.String()
-}
-
-type syncBuffer struct {
-	mu   sync.Mutex
-	text strings.Builder
-}
-
-func (b *syncBuffer) Write(p []byte) (int, error) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.text.Write(p)
-}
-
-func (b *syncBuffer) String() string {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.text.String()
 }

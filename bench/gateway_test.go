@@ -42,7 +42,7 @@ paths:
 func BenchmarkGateway(b *testing.B) {
 	document := filepath.Join(b.TempDir(), "openapi.yaml")
 	require.NoError(b, os.WriteFile(document, []byte(shopDocument), 0o600))
-	backend, cli, bareproxy := serve(b, newShop()), build(b, "..", "./cmd/opaqueid"), build(b, ".", "./bareproxy")
+	backend, cli, bareproxy := serve(b, newShop()), testenv.Build(b, "cmd/opaqueid"), testenv.Build(b, "bench/bareproxy")
 	b.Setenv("OPAQUEID_KEY", string(guardKey))
 	start := func(command func(addr string) *exec.Cmd) (origin string) {
 		addr := testenv.FreeAddr(b)
@@ -73,11 +73,4 @@ func BenchmarkGateway(b *testing.B) {
 				contender{"dressed", dressed, c.call(bareSide), newSigner(b)})
 		})
 	}
-}
-
-func build(b *testing.B, module, pkg string) (program string) {
-	program = filepath.Join(b.TempDir(), filepath.Base(pkg)+".exe") // Windows needs the ending
-	output, err := exec.Command(testenv.Program(b, "go"), "build", "-C", module, "-o", program, pkg).CombinedOutput()
-	require.NoError(b, err, "%s", output)
-	return program
 }

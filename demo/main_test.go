@@ -17,10 +17,7 @@ import (
 // TestProgram builds the real thing, since the library ignores an orchestrator's variables inside a test binary.
 func TestProgram(t *testing.T) {
 	t.Parallel()
-	root := t.TempDir()
-	program := filepath.Join(root, "program")
-	out, err := exec.Command("go", "build", "-buildvcs=false", "-o", program, ".").CombinedOutput()
-	require.NoError(t, err, string(out))
+	root, program := t.TempDir(), testenv.Build(t, "demo")
 	require.NoError(t, os.CopyFS(filepath.Join(root, "demo", "scripts"), os.DirFS("scripts")))
 
 	demo := func(dir, addr string) *exec.Cmd {
@@ -49,7 +46,7 @@ func TestProgram(t *testing.T) {
 	fromRoot.Kill()
 
 	fromDemo := start("demo")
-	out, err = demo(".", fromDemo.Addr).CombinedOutput()
+	out, err := demo(".", fromDemo.Addr).CombinedOutput()
 	require.Error(t, err)
 	assert.Contains(t, string(out), "go run ./demo -addr 127.0.0.1:8081", "a busy port")
 	assert.Contains(t, run("call.sh", "GET", "/orders/"+id), `"id":"`+id, "the order and its ID outlive the process")

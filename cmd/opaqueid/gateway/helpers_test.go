@@ -1,7 +1,6 @@
 package gateway
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"io"
@@ -29,25 +28,8 @@ func TestMain(m *testing.M) {
 	os.Exit(m.Run())
 }
 
-type logBuffer struct {
-	mu   sync.Mutex
-	text bytes.Buffer
-}
-
-func (l *logBuffer) Write(p []byte) (int, error) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.text.Write(p)
-}
-
-func (l *logBuffer) String() string {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.text.String()
-}
-
 func environment(variables map[string]string) Environment {
-	return Environment{Keys: Keys{Master: testKey}, Getenv: func(name string) string { return variables[name] }, Log: &logBuffer{}}
+	return Environment{Keys: Keys{Master: testKey}, Getenv: func(name string) string { return variables[name] }, Log: &testenv.Log{}}
 }
 
 func fileOf(t testing.TB, name, content string) string {
@@ -71,7 +53,7 @@ type running struct {
 	*Gateway
 	t      testing.TB
 	url    string
-	log    *logBuffer
+	log    *testenv.Log
 	signer *sign.Signer
 	client *http.Client
 	stop   func() error
@@ -92,7 +74,7 @@ func serve(t testing.TB, config Config) *running {
 	env := environment(nil)
 	g, err := New(t.Context(), config, env)
 	require.NoError(t, err)
-	r := &running{Gateway: g, t: t, url: "http://" + config.Listen, log: env.Log.(*logBuffer), client: &http.Client{
+	r := &running{Gateway: g, t: t, url: "http://" + config.Listen, log: env.Log.(*testenv.Log), client: &http.Client{
 		Transport: &http.Transport{}, Timeout: time.Minute,
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}
