@@ -3,6 +3,7 @@ package openapi
 import (
 	"cmp"
 	"fmt"
+	"net/textproto"
 	"slices"
 	"strconv"
 	"strings"
@@ -154,11 +155,7 @@ func topState(route *rules.Route, place rules.Place, name string) *rules.State {
 			}
 		}
 	case rules.Header:
-		for _, header := range route.Headers {
-			if strings.EqualFold(header.Name, name) {
-				return header.State
-			}
-		}
+		return route.Header(textproto.CanonicalMIMEHeaderKey(fold(name)))
 	}
 	return nil
 }

@@ -48,7 +48,7 @@ func (j *JSON) sprint(i int) (_ int, fault *Fault) {
 			j.encodeSpots()
 			fault = j.number(i, end, f)
 		case f.Kind != nil && incoming:
-			_, fault = j.stringValue(i+1, end-1, true, f)
+			_, fault = j.stringValue(i+1, end-1, view(j.src[i+1:end-1]), f)
 		case f.Kind != nil || f.Links != nil:
 			j.encodeSpots()
 			return i, nil
@@ -67,6 +67,7 @@ func (j *JSON) encodeSpots() {
 		return
 	}
 	src, spots := j.src, j.spots
+	j.t.ids += len(spots)
 	size := len(j.dst) + spots[len(spots)-1].to - j.copied
 	for n := range spots {
 		s := &spots[n]

@@ -30,9 +30,10 @@ func (j *JSON) number(from, to int, f *rules.Field) *Fault {
 	if !ok {
 		return t.checkUnencoded(text)
 	}
-	dst, fault := t.encode(append(append(j.dst, j.src[j.copied:from]...), '"'), id, f)
-	dst = append(dst, '"')
-	j.dst, j.copied = dst, to
+	j.replace(from, to)
+	var fault *Fault
+	j.dst, fault = t.encode(append(j.dst, '"'), id, f)
+	j.dst = append(j.dst, '"')
 	return fault
 }
 
@@ -58,7 +59,7 @@ func (j *JSON) anyString(start int, final bool) (int, *Fault) {
 	case !closed:
 		return start, nil
 	}
-	if changed, fault := j.stringValue(start+1, end, bytes.IndexByte(j.src[start:end], '\\') < 0, &j.value.Field); changed || fault != nil {
+	if changed, fault := j.stringValue(start+1, end, j.unescaped(start+1, end), &j.value.Field); changed || fault != nil {
 		j.expect = wantValue
 		return end + 1, fault
 	}
@@ -148,12 +149,9 @@ func (j *JSON) name(from, to int) (fault *Fault) {
 	return fault
 }
 
-// stringValue translates the string at src[from:to]. If simple, it has no escapes.
-func (j *JSON) stringValue(from, to int, simple bool, f *rules.Field) (changed bool, fault *Fault) {
-	t, text := j.t, view(j.src[from:to])
-	if !simple {
-		text = j.unescaped(from, to)
-	}
+// stringValue translates the string at src[from:to], which reads as text once it is unescaped.
+func (j *JSON) stringValue(from, to int, text string, f *rules.Field) (changed bool, fault *Fault) {
+	t := j.t
 	if f.Kind != nil && t.Direction == In && !isNone(text) {
 		id, fault := t.decode(text, f)
 		if fault != nil {

@@ -44,9 +44,9 @@ func (t *Translator) appendText(dst []byte, text string, f *rules.Field, inJSON 
 }
 
 func (t *Translator) encode(dst []byte, id int64, f *rules.Field) ([]byte, *Fault) {
+	t.ids++
 	if t.vouch != nil {
 		if f = (&rules.Field{Kind: t.vouch(id, f), Declared: true}); f.Kind == nil {
-			t.ids++
 			return appendID(dst, id), nil
 		}
 	}
@@ -62,7 +62,7 @@ func (t *Translator) encode(dst []byte, id int64, f *rules.Field) ([]byte, *Faul
 }
 
 func (t *Translator) noteEncoded(id int64, kind *rules.Kind) {
-	if t.ids++; t.Known != nil && !t.Known.SkipEncoded {
+	if t.Known != nil && !t.Known.SkipEncoded {
 		t.Known.encoded = append(t.Known.encoded, knownID{id, kind})
 	}
 }
@@ -152,13 +152,6 @@ func (t *Translator) refuseRaw(text string, f *rules.Field) *Fault {
 func (t *Translator) decodeText(dst []byte, text string, f *rules.Field, inJSON bool) ([]byte, *Fault) {
 	if text == "" {
 		return dst, nil
-	}
-	if !inJSON && !isNone(text) && !slices.Contains(f.Literals, text) { // in JSON, stringValue has tried this
-		if id, fault := t.decode(text, f); fault != nil {
-			return dst, fault
-		} else if id != 0 {
-			return appendID(dst, id), nil
-		}
 	}
 	// In JSON only a comma surely makes a list: "auth0|123" and "Pixel 7" are someone else's IDs.
 	prose := inJSON && f.TakesText(inJSON) && !strings.Contains(text, ",") && hasWord(text)

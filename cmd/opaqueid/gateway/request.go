@@ -181,10 +181,7 @@ func (r *route) withholds(name string, proxied bool) bool {
 	}
 	if strings.ContainsAny(name, "_.") { // CGI and its heirs read these as dashes
 		dashed := http.CanonicalHeaderKey(strings.NewReplacer("_", "-", ".", "-").Replace(name))
-		isNamed := func(name string) bool {
-			return r.rules.Header(name) != nil
-		}
-		return r.withholds(dashed, false) || strings.HasPrefix(dashed, "Content-") || isNamed(dashed) && !isNamed(name)
+		return r.withholds(dashed, false) || strings.HasPrefix(dashed, "Content-") || r.rules.Header(dashed) != nil && r.rules.Header(name) == nil
 	}
 	return strings.HasPrefix(name, ownPrefix) || strings.HasPrefix(name, "X-Forwarded-") && !proxied
 }
